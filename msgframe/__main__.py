@@ -1,0 +1,6 @@
+"""`python -m msgframe`."""
+
+from msgframe.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,243 @@
+"""Read a file's records, whatever format each is in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgframe.formats.base import Format, Record, UnreadableError
+from msgframe.formats.envelopes import Envelopes
+from msgframe.formats.messages import Dialects
+from msgframe.formats.openai_chat import MESSAGE_KEYS, OpenAIChat
+from msgframe.formats.plain import PlainRecords
+from msgframe.formats.registry import BUILT_IN
+from msgframe.formats.unknown import unknown
+from msgframe.formats.usage import usage_of
+from msgframe.formats.values import CONVERSATION_ID_KEYS, first, label, mapping, number, unwrapped, without
+from msgframe.jsontext import parse
+from msgframe.rows import Conversation, Fragment, Row, widened
+
+_ID_KEYS = frozenset(CONVERSATION_ID_KEYS)
+# How msgframe's own table holds a conversation with no messages.
+_EMPTY_ROW = {"conversation_id", "metadata"}
+
+
+class Reader:
+    """Turns records into conversations and fragments whose `messages` are rows.
+
+    `neighbours` gives the file's first records. It is asked only when a record alone is unclear, and keeps
+    the answer the same wherever the file is split. `plain` carries over what an earlier reader learnt.
+    """
+
+    def __init__(
+        self,
+        formats: Sequence[type[Format]],
+        messages_key: str | None = None,
+        neighbours: Callable[[], list[Any]] = list,
+        plain: PlainRecords | None = None,
+        *,
+        describes: bool = True,
+    ) -> None:
+        instances = [one() for one in formats]
+        self._forced = len(instances) == 1
+        speaks = type(instances[0]).add is not Format.add
+        self._reads_envelopes = speaks or not self._forced
+        self.dialects = Dialects(instances if self._reads_envelopes else [one() for one in BUILT_IN])
+        for one in instances:
+            one.dialects = self.dialects
+        self._owners = [one for one in instances if type(one).owns is not Format.owns and not messages_key]
+        self._find_neighbours = neighbours
+        self._found_neighbours: list[Any] | None = None
+        self._envelopes = Envelopes(self.dialects, messages_key, self._neighbours)
+        self.read_independently = True
+        """Whether each record so far could have been read without the ones before it."""
+        self._keyed = messages_key is not None
+        # Only the general way asks a user's format whether it owns a record.
+        quick = formats[-1] is OpenAIChat and all(one in BUILT_IN for one in formats)
+        self.plain = (plain or PlainRecords(describes=describes)) if quick else None
+
+    def read_plain(self, data: bytes | memoryview) -> Conversation | None:
+        """Read a record the quick way, if it is as plain as the ones before it."""
+        return self.plain.read(data) if self.plain else None
+
+    def read_bytes(self, data: bytes | memoryview) -> Iterator[Conversation]:
+        """Read one JSON record. Raises ValueError if it is not JSON, and UnreadableError if it is no log."""
+        record = parse(data)
+        for conversation in self.find(record):
+            if self.plain and type(conversation) is Conversation and isinstance(record, dict):
+                key = next((key for key, value in record.items() if value is conversation.messages), None)
+                # Read it again the quick way, so that its metadata is spelled alike wherever a shard starts.
+                learnt = key is not None and conversation.format is None and self.plain.learn(record, key)
+                if learnt and (plain := self.plain.read(data)):
+                    yield plain
+                    continue
+            yield self.normalise(conversation)
+
+    def find(self, record: Any) -> Iterator[Conversation]:
+        """Yield what a decoded record holds, with its messages as logged."""
+        found = False
+        try:
+            for conversation in self._list(record) if isinstance(record, list) else self._object(record):
+                found = True
+                if conversation is not None:
+                    yield conversation
+        except UnreadableError:
+            raise
+        except (ValueError, TypeError, KeyError, AttributeError, IndexError) as error:
+            raise UnreadableError("bad_record", f"{type(error).__name__}: {error!s:.200}") from error
+        if not found:
+            raise unknown(record, alone=len(self._neighbours()) < 2)
+
+    def normalise(self, conversation: Conversation) -> Conversation:
+        """Replace a conversation's messages with rows."""
+        origins: list[int] = []
+        keys = conversation.keys if isinstance(conversation, Fragment) else None
+        messages = own_messages(conversation) if keys is None else conversation.messages
+        if keys is not None or conversation.usage:
+            found, name = self.dialects.rows(messages, origins)
+            rows = widened(found)
+            if keys is not None:
+                _key_rows(rows, origins, keys)
+            _bill_last_reply(rows, conversation.usage)
+            conversation.messages = rows
+        else:
+            conversation.messages, name = self.dialects.rows(messages)
+        conversation.format = conversation.format or name
+        return conversation
+
+    def is_splittable(self, record: Any) -> bool:
+        """Say whether a file that opens with this record can be read from its middle."""
+        return not isinstance(record, dict) or all(
+            one.splittable or not one.owns(record) for one in self._owners
+        )
+
+    def _neighbours(self) -> list[Any]:
+        if self._found_neighbours is None:
+            self._found_neighbours = self._find_neighbours()
+        return self._found_neighbours
+
+    def _object(self, record: Any) -> Iterator[Conversation | None]:
+        if not isinstance(record, dict):
+            return
+        for owner in self._owners:
+            if owner.owns(record):
+                self.read_independently &= owner.splittable
+                yield None
+                for conversation in owner.read(record):
+                    if type(owner) not in BUILT_IN:
+                        conversation.format = owner.name
+                        conversation.id, conversation.model = (
+                            label(conversation.id),
+                            label(conversation.model),
+                        )
+                    yield conversation
+                return
+        if not self._reads_envelopes:
+            return
+        if not self._keyed and "messages" not in record:
+            message = mapping(record.get("message"))
+            reply = self.dialects.reply(record)
+            if reply is not None and not self._is_among_messages(record):
+                yield Conversation(reply, label(first(record, ("id", "responseId"))))
+                return
+            if self.dialects.is_message(record) or self.dialects.is_message(message):
+                yield _line(record if self.dialects.is_message(record) else record | message)
+                return
+            if record.keys() == _EMPTY_ROW:
+                yield _line(record, [])
+                return
+        yield from self._envelopes.read(record)
+
+    def _is_among_messages(self, record: Record) -> bool:
+        """An Anthropic response is also a message, and may be one line of a conversation."""
+        if not self.dialects.is_message(record):
+            return False
+        return not _ID_KEYS.isdisjoint(record) or any(
+            self.dialects.is_message(other) and self.dialects.reply(other) is None
+            for other in self._neighbours()
+        )
+
+    def _list(self, items: list[Any]) -> Iterator[Conversation | None]:
+        if not items:
+            yield Conversation([])
+        elif self.is_conversation(items):
+            yield from _by_conversation(items)
+        else:
+            failure = None
+            for item in items:
+                try:
+                    for conversation in self.find(item):
+                        if conversation.original is None:
+                            conversation.original = item
+                        yield conversation
+                    yield None
+                except UnreadableError as error:
+                    failure = error
+            if failure:
+                raise failure
+
+    def is_conversation(self, items: list[Any]) -> bool:
+        """Say whether a list holds messages, rather than records that each hold more."""
+        opening = mapping(items[0])
+        return (
+            self._reads_envelopes
+            and "messages" not in opening
+            and self.dialects.is_message_list(items)
+            and not any(owner.owns(opening) for owner in self._owners)
+        )
+
+
+def own_messages(conversation: Conversation) -> Sequence[Any]:
+    """Return a conversation's messages without Agno's copies of earlier runs."""
+    messages = conversation.messages
+    if messages and type(messages[0]) is not Row and any(map(_is_history, messages)):
+        return [message for message in messages if not _is_history(message)]
+    return messages
+
+
+def _is_history(message: Any) -> bool:
+    return bool(
+        message.get("from_history") if type(message) is dict else getattr(message, "from_history", False)
+    )
+
+
+def _key_rows(rows: list[Row], origins: list[int], keys: Sequence[str | None]) -> None:
+    first_row: dict[int, int] = {}
+    for place, (row, origin) in enumerate(zip(rows, origins, strict=True)):
+        if keys[origin] is not None:
+            row.key = f"{keys[origin]}:{place - first_row.setdefault(origin, place)}"
+
+
+def _bill_last_reply(rows: list[Row], usage: object) -> None:
+    replies = [row for row in rows if row.role == "assistant"]
+    if replies and not any(row.usage for row in rows):
+        replies[-1].usage = usage_of(usage)
+
+
+def _line(record: Record, messages: list[Record] | None = None) -> Fragment:
+    """One message a line. With no id, the file is the conversation."""
+    named = label(first(record, CONVERSATION_ID_KEYS))
+    fields = {key: value for key, value in record.items() if key not in MESSAGE_KEYS and key not in _ID_KEYS}
+    fields.pop("message", None)
+    order = number(fields.get("message_index")) or 0
+    if "metadata" in fields and ("message_index" in fields or messages == []):
+        # msgframe's own table: its other columns are worked out again.
+        fields = mapping(unwrapped(fields["metadata"]))
+    elif "message_index" in fields:
+        fields = {} if "token_count" in fields else without(fields, "message_index")
+    return Fragment(
+        [record] if messages is None else messages,
+        named,
+        fields,
+        group=f"lines:{named}" if named else "",
+        order=order,
+    )
+
+
+def _by_conversation(messages: list[Any]) -> Iterator[Conversation]:
+    if _ID_KEYS.isdisjoint(mapping(messages[0])):
+        yield Conversation(messages)
+        return
+    groups: dict[str | None, list[Any]] = {}
+    for message in messages:
+        groups.setdefault(label(first(mapping(message), CONVERSATION_ID_KEYS)), []).append(message)
+    for named, own in groups.items():
+        yield Conversation(own, named, original=own if len(groups) > 1 else None)

@@ -1,0 +1,1 @@
+"""Schemas, and the steps from plain rows to paired, numbered frames."""

@@ -1,0 +1,182 @@
+"""From a Block of whole conversations to the published frames: number, pair and count."""
+
+from functools import cached_property
+
+import polars as pl
+
+from msgframe.frames.batch import Block
+from msgframe.frames.pairing import pair
+from msgframe.frames.schemas import BILLED, SCHEMAS, TIME, FrameName
+from msgframe.frames.turns import number_turns
+from msgframe.rows import UNKNOWN
+from msgframe.tokenizer import TOKENS_PER_CALL, TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST
+
+KEY = "conversation_key"
+"""Beside the published columns, every frame holds this number. Unlike the id, it is unique from the start."""
+
+TURN_ROLES = ["system", "user", "assistant"]
+
+_OPTIONAL: dict[str, pl.DataType | type[pl.DataType]] = {
+    **dict.fromkeys(["content", "reasoning", "logged_role", "tool_name", "model", "arguments"], pl.String),
+    **dict.fromkeys(["conversation_id", "source", "format", "metadata"], pl.String),
+    **dict.fromkeys(["content_tokens", "role_tokens", "argument_tokens", "name_tokens", *BILLED], pl.Int64),
+    **dict.fromkeys(["created_at", "started_at"], TIME),
+    "failed": pl.Boolean,
+    "duration": pl.Float64,
+}
+_FLAG, _TEXT = pl.col("failed"), pl.col("reads_as_failure")
+_ELAPSED = (pl.col("created_at") - pl.col("called_at")).dt.total_microseconds() / 1e6
+_RESULT_COLUMNS = {
+    "tool_name": pl.coalesce("tool_name", "name", "called", pl.lit(UNKNOWN)),
+    "is_error": pl.coalesce(_FLAG, _TEXT, False),
+    "error_source": pl.when(_FLAG).then(pl.lit("flag")).when(_FLAG.is_null() & _TEXT).then(pl.lit("text")),
+    "result_tokens": pl.col("content_tokens"),
+    "duration": pl.coalesce("duration", pl.when(_ELAPSED >= 0).then(_ELAPSED)),
+}
+_CALL_TOKENS = TOKENS_PER_CALL + pl.col("name_tokens") + pl.col("argument_tokens")
+_OWN_TOKENS = TOKENS_PER_REQUEST + TOKENS_PER_MESSAGE + pl.col("role_tokens") + pl.col("content_tokens")
+
+
+def owners(sizes: pl.Series) -> pl.Series:
+    """Return each member's owner, given how many members each owner has: [2, 0, 1] gives [0, 0, 2]."""
+    members = pl.int_range(0, int(sizes.sum()), dtype=pl.UInt32, eager=True)
+    filled = (sizes > 0).arg_true()
+    if filled.is_empty():
+        return members
+    starts = (sizes.cum_sum() - sizes).gather(filled)
+    return members.clear(len(members)).scatter(starts, filled).forward_fill()
+
+
+def _position_within(owner: pl.Series) -> pl.Series:
+    place = pl.int_range(pl.len(), dtype=pl.Int64)
+    first = (place * pl.first().ne_missing(pl.first().shift())).cum_max()
+    return owner.to_frame().select(place - first).to_series()
+
+
+def _complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    present = frame.columns
+    missing = [
+        pl.Series(name, dtype=_OPTIONAL[name]).clear(len(frame)) for name in names if name not in present
+    ]
+    return frame.hstack(missing)
+
+
+def _spread(length: int, places: pl.Series, values: pl.Series) -> pl.Series:
+    return values.clear(length).scatter(places, values) if length else values
+
+
+class Assembly:
+    """The frames of a Block, each worked out when first asked for.
+
+    The Block's heads carry `conversation_id` and `conversation_key`.
+    """
+
+    def __init__(self, block: Block, *, turns: bool = True) -> None:
+        self._block = block
+        self._numbers_turns = turns
+
+    def frame(self, name: FrameName) -> pl.DataFrame:
+        """Return one frame: its published columns, then its private ones."""
+        frame: pl.DataFrame = getattr(self, f"_{name}")
+        if name == "conversations":
+            private = [column for column in self._block.heads.columns if column not in SCHEMAS[name]]
+            return frame[[*SCHEMAS[name], *private]].drop("size")
+        return frame[[*SCHEMAS[name], KEY]]
+
+    @cached_property
+    def token_counts(self) -> pl.Series:
+        """Each message's estimate, as `TokenCounter.count_messages([message])` gives it."""
+        rows = _complete(self._block.rows, "role_tokens", "content_tokens")
+        calls = _complete(self._block.calls, "name_tokens", "argument_tokens")
+        running = pl.concat(
+            [pl.Series([0], dtype=pl.Int64), calls.select(_CALL_TOKENS.cum_sum()).to_series()]
+        )
+        through = running.gather(rows["calls"].cum_sum())
+        own = rows.select(_OWN_TOKENS).to_series()
+        return (own + through - through.shift(fill_value=0)).alias("token_count")
+
+    @cached_property
+    def _heads(self) -> pl.DataFrame:
+        return _complete(
+            self._block.heads, "conversation_id", "source", "format", "model", "started_at", "metadata"
+        )
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        rows = _complete(self._block.rows, "content", "tool_name", "model", "created_at", "content_tokens")
+        slot = owners(self._heads["size"]).alias("slot")
+        named = self._heads[["conversation_id", KEY]][slot].get_columns()
+        rows = rows.hstack([slot, _position_within(slot).alias("message_index"), *named])
+        if self._heads["model"].null_count() < len(self._heads):
+            stated = pl.when(pl.col("role") == "assistant").then(self._heads["model"].gather(slot))
+            rows = rows.with_columns(pl.coalesce("model", stated))
+        turn = number_turns(rows) if self._numbers_turns else rows["message_index"].clear(len(rows))
+        return rows.hstack([turn.alias("turn")]).with_row_index("row")
+
+    @cached_property
+    def _bare_calls(self) -> pl.DataFrame:
+        inherited = ["row", "slot", "conversation_id", KEY, "message_index", "turn", "model", "created_at"]
+        context = self._rows[inherited][owners(self._rows["calls"])]
+        calls = _complete(self._block.calls, "arguments", "argument_tokens")
+        return calls.hstack([*context.get_columns(), _position_within(context["slot"]).alias("call_index")])
+
+    @cached_property
+    def _bare_results(self) -> pl.DataFrame:
+        return _complete(self._rows.filter(self._rows["role"] == "tool"), "failed", "duration")
+
+    @cached_property
+    def _pairs(self) -> pl.DataFrame:
+        return pair(
+            self._bare_calls.select("slot", "row", id="tool_call_id", name="tool_name"),
+            self._bare_results.select(
+                "slot", "row", id="tool_call_id", name=pl.coalesce("tool_name", "name")
+            ),
+        )
+
+    @cached_property
+    def _tool_results(self) -> pl.DataFrame:
+        results, pairs = self._bare_results, self._pairs
+        call = self._bare_calls[["call_index", "tool_name", "created_at", "model"]].select(
+            pl.all().gather(_spread(len(results), pairs["result"], pairs["call"]))
+        )
+        call = call.rename({"tool_name": "called", "created_at": "called_at"})
+        return results.drop("model").hstack(call).with_columns(**_RESULT_COLUMNS)
+
+    @cached_property
+    def _tool_calls(self) -> pl.DataFrame:
+        calls, pairs = self._bare_calls, self._pairs
+        result = _spread(len(calls), pairs["call"], pairs["result"])
+        outcome = self._tool_results.select(
+            pl.col("is_error").gather(result).fill_null(False),
+            pl.col("result_tokens", "duration").gather(result),
+        )
+        return calls.hstack([*outcome.get_columns(), result.is_not_null().alias("answered")])
+
+    @cached_property
+    def _messages(self) -> pl.DataFrame:
+        rows, results = _complete(self._rows, "logged_role", "reasoning", *BILLED), self._tool_results
+        result = _spread(len(rows), results["row"], pl.int_range(len(results), dtype=pl.UInt32, eager=True))
+        return rows.with_columns(
+            self.token_counts, results["tool_name"].gather(result), pl.coalesce("logged_role", "role")
+        )
+
+    @cached_property
+    def _conversations(self) -> pl.DataFrame:
+        summary = self._rows.group_by("slot").agg(
+            turns=(pl.col("turn") + pl.col("role").is_in(TURN_ROLES)).max(),
+            tool_calls=pl.col("calls").sum().cast(pl.Int64),
+            first_model=pl.col("model").filter(pl.col("role") == "assistant").first(ignore_nulls=True),
+            first_time=pl.col("created_at").min(),
+        )
+        errors = self._tool_results.group_by("slot").agg(errors=pl.col("is_error").sum().cast(pl.Int64))
+        return (
+            self._heads.with_row_index("slot")
+            .join(summary, on="slot", how="left", maintain_order="left")
+            .join(errors, on="slot", how="left", maintain_order="left")
+            .with_columns(
+                pl.col("turns", "tool_calls", "errors").fill_null(0),
+                messages=pl.col("size").cast(pl.Int64),
+                model=pl.coalesce("first_model", "model"),
+                started_at=pl.min_horizontal("first_time", "started_at"),
+            )
+        )

@@ -1,0 +1,48 @@
+"""Which tool results are failures."""
+
+import polars as pl
+
+# "Error handling in Go" opens a document; "Error reading file" and "Error: ..." open a failure.
+_LEADING = r"""(?x) ^\s* (?:
+    (?:Error|ERROR) (?: \s*(?:[:!,.(\[\n]|-\s|$)
+                      | \s+(?:\d|in\b|on\b|at\b|from\b|with\b|while\b|when\b|during\b|occurred|code:?\s*-?\d
+                              |[a-z]+ing\b) )
+  | error(?:\[\w+\])?:\s | \[(?:ERROR|Error)\] | <tool_use_error> | MCP\ error\ -?\d
+  | Traceback\ \(most\ recent\ call\ last\)
+  | (?:[A-Za-z_][\w.]*Error|[\w.]*Exception)(?::\s|\(['"])
+  | An\ (?:unexpected\ )?error\ occurred
+  | \{'error':\ '[^']
+  | (?:(?:Chunk\ ID|Wall\ time|Command):[^\n]*\n)* (?:Exit\ code:?|Process\ exited\ with\ code)\ -?[1-9]
+  | <returncode>-?[1-9]
+)"""
+_TITLE = r"^\s*(?:Error|ERROR)\s+(?:handling|logging|reporting|tracking|monitoring)\b[^:\n]*(?:\n|$)"
+_JSON_FIELD = r'"(?:error|isError|is_error|exit_code|returncode)"\s*:\s*[^nf0\s]'
+_NOTHING = ["", "false", "null", "0", "{}", "[]", "None", "none"]
+
+
+def _field(path: str) -> pl.Expr:
+    return pl.col("content").str.json_path_match(f"$.{path}")
+
+
+_OPENS_AS_FAILURE = pl.col("content").str.contains(_LEADING) & ~pl.col("content").str.contains(_TITLE)
+_MAY_BE_JSON_FAILURE = pl.col("content").str.contains(r"^\s*\{") & pl.col("content").str.contains(_JSON_FIELD)
+_IS_JSON_FAILURE = pl.coalesce(
+    pl.coalesce(_field("isError"), _field("is_error")) == "true",
+    pl.coalesce(_field("metadata.exit_code"), _field("exit_code"), _field("returncode")).str.contains(
+        r"^-?[1-9]\d*$"
+    )
+    | ~_field("error").fill_null("").is_in(_NOTHING),
+    False,
+)
+
+
+def reads_as_failure(texts: pl.Series) -> pl.Series:
+    """Apply the text rules. They look only at how a result opens and at its top-level JSON fields."""
+    frame = texts.to_frame("content")
+    found = frame.select(opens=_OPENS_AS_FAILURE.fill_null(False), suspect=_MAY_BE_JSON_FAILURE)
+    suspects = found["suspect"].arg_true()
+    if suspects.is_empty():
+        return found["opens"]
+    # Parsing is the slow part, so only results that name such a field are parsed.
+    confirmed = suspects.filter(frame[suspects].select(_IS_JSON_FAILURE).to_series())
+    return found["opens"].scatter(confirmed, True)

@@ -1,0 +1,1 @@
+"""From paths or tables to frames: sources, shards, workers, parts."""

@@ -1,0 +1,88 @@
+"""Read files, tables or lists into a Dataset."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from msgframe.frames.batch import Detail
+from msgframe.loading.dataset import Dataset
+from msgframe.loading.merging import Merger
+from msgframe.loading.naming import name_conversations
+from msgframe.loading.parts import Part, Scratch, Sink
+from msgframe.loading.pool import Crew
+from msgframe.loading.problems import Problem, judge_unread_file, problem_frame
+from msgframe.loading.shards import SHARD_BYTES, Options, Piece
+from msgframe.loading.sources import Source, find_sources
+from msgframe.loading.tables import table_records
+from msgframe.loading.worker import Intake, Outcome, no_garbage_collection
+
+
+def load_files(paths: list[str], options: Options, crew: Crew) -> Dataset:
+    """Read files, folders, globs and URLs."""
+    scratch = Scratch()
+    with no_garbage_collection():
+        sources = find_sources(paths, scratch.new_file)
+        shards = crew.plan([Piece(source) for source in sources], options)
+        is_small = len(shards) <= 1 and all(
+            piece.weight <= SHARD_BYTES for shard in shards for piece in shard
+        )
+        sink = Sink() if is_small and crew.executor is None else Sink(scratch.path)
+        results = crew.run(shards, options, sink)
+        parts = [part for result in results for part in result.parts]
+        outcomes = [outcome for result in results for outcome in result.outcomes]
+        return _finish(parts, outcomes, sources, options, sink, scratch)
+
+
+def load_table(table: Any, options: Options) -> Dataset:
+    """Read a Polars, pandas or Arrow table."""
+    with no_garbage_collection():
+        intake = Intake(options, Sink(), {0: "<table>"})
+        outcome = intake.read_table(table_records(table))
+        return _finish(intake.finish(), [outcome], [Source("<table>", "", 0, 0)], options, Sink(), Scratch())
+
+
+def load_objects(conversations: Iterable[tuple[str | None, Any]], options: Options) -> Dataset:
+    """Read conversations that are in memory, each with its id if it has one."""
+    with no_garbage_collection():
+        intake = Intake(options, Sink(), {0: "<memory>"})
+        outcome = intake.read_objects(conversations)
+        return _finish(intake.finish(), [outcome], [Source("<memory>", "", 0, 0)], options, Sink(), Scratch())
+
+
+def file_problems(
+    outcomes: list[Outcome], name: str, lines_before: int = 0, *, known: bool = False
+) -> list[Problem]:
+    """Join the problems of one file's pieces. `known` says that an earlier run recognised the file."""
+    problems = []
+    for outcome in outcomes:
+        problems += [
+            problem if problem.line is None else problem._replace(line=problem.line + lines_before)
+            for problem in outcome.problems
+        ]
+        lines_before += outcome.lines
+    if not problems or known or any(outcome.recognised for outcome in outcomes):
+        return problems
+    return judge_unread_file(problems, name)
+
+
+def _finish(
+    parts: list[Part],
+    outcomes: list[Outcome],
+    sources: list[Source],
+    options: Options,
+    sink: Sink,
+    scratch: Scratch,
+) -> Dataset:
+    names = {source.id: source.name for source in sources}
+    if fragments := [part for part in parts if part.holds_fragments]:
+        parts += Merger(fragments, names).build(sink, options.detail)
+    if options.detail is not Detail.CALLS:
+        name_conversations([part for part in parts if not part.holds_fragments], list(names))
+    problems = [
+        problem
+        for source_id, own in groupby(outcomes, attrgetter("source_id"))
+        for problem in file_problems(list(own), names[source_id])
+    ]
+    by_id = {source.id: source for source in sources}
+    return Dataset(lambda: parts, problem_frame(problems, names), options, by_id, scratch=scratch)

@@ -1,0 +1,150 @@
+"""Frames in pieces. Workers write them to files, since returning them through a pool is slower."""
+
+import os
+import secrets
+import shutil
+import tempfile
+import weakref
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from msgframe.frames.assemble import KEY, Assembly
+from msgframe.frames.batch import Block, Detail
+from msgframe.frames.schemas import FrameName
+
+ROW_FRAMES: tuple[FrameName, ...] = ("conversations", "messages", "tool_calls", "tool_results")
+SLOT_BITS = 24
+"""A conversation key is its part's random number, then this many bits for its place there."""
+
+RECORD_SCHEMA = pl.Schema(
+    {KEY: pl.UInt64, "source_id": pl.Int64, "offset": pl.Int64, "length": pl.Int64}
+    | {"checksum": pl.UInt64, "data": pl.Binary}
+)
+PRIVATE_COLUMNS = pl.Schema(
+    {KEY: pl.UInt64, "base_id": pl.String, "source_id": pl.Int64, "offset": pl.Int64}
+    | {"thread": pl.UInt64, "members": pl.List(pl.UInt64)}
+)
+"""Of `conversations`. A merged conversation has a `thread`, and its `members` are its fragments' keys."""
+
+
+@dataclass
+class Part:
+    """The frames of some conversations, or the `heads`, `rows` and `calls` of some fragments."""
+
+    number: int
+    frames: dict[str, pl.DataFrame | str]
+    weight: int = 0
+    """Roughly, the bytes of log that it was made from."""
+    renames: pl.DataFrame | None = None
+    """Each conversation's key and final id, if the ids that were written turned out to be taken."""
+
+    @property
+    def holds_fragments(self) -> bool:
+        return "heads" in self.frames
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """Return one frame, lazily."""
+        held = self.frames[name]
+        frame = held.lazy() if isinstance(held, pl.DataFrame) else scan_files([held])
+        if self.renames is None or name not in ROW_FRAMES:
+            return frame
+        final = pl.col(KEY).replace_strict(self.renames[KEY], self.renames["conversation_id"], default=None)
+        return frame.with_columns(conversation_id=final)
+
+
+def scan_files(paths: list[str]) -> pl.LazyFrame:
+    """Scan part files of one kind."""
+    scan = pl.scan_ipc if paths[0].endswith(".arrow") else pl.scan_parquet
+    return scan(paths, glob=False, hive_partitioning=False)
+
+
+def scan_parts(parts: list[Part], name: str) -> pl.LazyFrame:
+    """Scan one frame of several parts, in order."""
+    files = [held for part in parts if isinstance(held := part.frames[name], str) and part.renames is None]
+    return scan_files(files) if len(files) == len(parts) else pl.concat(part.scan(name) for part in parts)
+
+
+def new_number() -> int:
+    """Return a part number. Workers cannot agree on a counter, so it is random."""
+    return secrets.randbits(63 - SLOT_BITS)
+
+
+def keys_of(number: int, slots: pl.Series) -> pl.Series:
+    """Return the conversation keys of places in a part."""
+    return (slots.cast(pl.UInt64) + (number << SLOT_BITS)).alias(KEY)
+
+
+@dataclass(frozen=True)
+class Sink:
+    """Where parts go: a folder, or memory if there is none."""
+
+    folder: str | None = None
+    kind: Literal["arrow", "parquet"] = "arrow"
+
+    def save(self, name: str, frame: pl.DataFrame) -> pl.DataFrame | str:
+        """Keep one frame, and return it or its path."""
+        if self.folder is None:
+            return frame
+        path = os.path.join(self.folder, f"{name}-{secrets.token_hex(8)}.{self.kind}")
+        with open(path, "wb") as file:
+            if self.kind == "arrow":
+                frame.write_ipc(file, compression="uncompressed")
+            else:
+                frame.write_parquet(file, compression_level=1, statistics=False)
+                file.flush()
+                os.fsync(file.fileno())
+        return path
+
+    def part(self, number: int, frames: dict[str, pl.DataFrame], weight: int = 0) -> Part:
+        """Keep some frames as a part."""
+        return Part(number, {name: self.save(name, frame) for name, frame in frames.items()}, weight)
+
+
+def conversation_frames(
+    block: Block, number: int, names: pl.Series, detail: Detail
+) -> dict[str, pl.DataFrame]:
+    """Assemble a block of whole conversations. `names` gives each one's source."""
+    keys = keys_of(number, pl.int_range(len(block.heads), eager=True))
+    heads = block.heads.with_columns(keys, source=names)
+    missing = {
+        name: pl.lit(None, dtype) for name, dtype in PRIVATE_COLUMNS.items() if name not in heads.columns
+    }
+    heads = heads.with_columns(**missing).with_columns(conversation_id="base_id")
+    assembly = Assembly(Block(heads, block.rows, block.calls), turns=detail is not Detail.CALLS)
+    if detail is Detail.CALLS:
+        return {name: assembly.frame(name) for name in ("tool_calls", "tool_results")} | {
+            "conversations": heads[[KEY]]
+        }
+    frames: dict[str, pl.DataFrame] = {name: assembly.frame(name) for name in ROW_FRAMES}
+    public = [name for name in frames["conversations"].columns if name not in PRIVATE_COLUMNS]
+    return frames | {"conversations": frames["conversations"][[*public, *PRIVATE_COLUMNS]]}
+
+
+@dataclass
+class Scratch:
+    """A private temporary folder, made when first needed and removed with the last reference to it."""
+
+    _path: str | None = field(default=None, init=False)
+
+    @property
+    def path(self) -> str:
+        if self._path is None:
+            self._path = tempfile.mkdtemp(prefix="msgframe-")
+            weakref.finalize(self, _remove, self._path, os.getpid())
+        return self._path
+
+    @property
+    def in_use(self) -> bool:
+        return self._path is not None
+
+    def new_file(self) -> str:
+        """Return an unused path in the folder."""
+        return os.path.join(self.path, secrets.token_hex(8))
+
+
+def _remove(path: str, owner: int) -> None:
+    # A forked child inherits this finaliser, but not the folder.
+    if os.getpid() == owner:
+        shutil.rmtree(path, ignore_errors=True)

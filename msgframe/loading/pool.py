@@ -1,0 +1,119 @@
+"""Run shards: here, on worker processes as well, or on any executor."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Executor, as_completed
+from dataclasses import dataclass
+
+from msgframe.errors import MsgframeError, UsageError
+from msgframe.loading.parts import Sink
+from msgframe.loading.shards import SHARD_BYTES, Options, Piece, Shard, plan_shards
+from msgframe.loading.worker import ShardResult, read_shard
+
+Progress = Callable[[int, int], None]
+"""Told the bytes done and the bytes in all."""
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Who does the reading. This process counts as one of the `workers`."""
+
+    workers: int | None = None
+    executor: Executor | None = None
+    shard_bytes: int = SHARD_BYTES
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if (self.workers is not None and self.workers < 1) or self.shard_bytes < 1:
+            raise UsageError("workers and shard_bytes must be at least 1.")
+
+    def plan(self, pieces: list[Piece], options: Options) -> list[Shard]:
+        """Divide pieces into shards."""
+        return plan_shards(pieces, options, self.shard_bytes, parallel=self.workers != 1)
+
+    def run(self, shards: list[Shard], options: Options, sink: Sink) -> list[ShardResult]:
+        """Read the shards, and return their results in order."""
+        results: dict[int, ShardResult] = {}
+        sizes = [sum(piece.size for piece in shard) for shard in shards]
+
+        def done(place: int, result: ShardResult) -> None:
+            results[place] = result
+            if self.progress is not None and len(shards) > 1:
+                self.progress(sum(sizes[finished] for finished in list(results)), sum(sizes))
+
+        if self.executor is not None:
+            futures = {
+                self.executor.submit(read_shard, shard, options, sink): place
+                for place, shard in enumerate(shards)
+            }
+            try:
+                for future in as_completed(futures):
+                    done(futures[future], future.result())
+            finally:
+                for future in futures:
+                    future.cancel()
+        elif helpers := self._helpers(len(shards)):
+            _share(shards, options, sink, helpers, done)
+        else:
+            for place, shard in enumerate(shards):
+                done(place, read_shard(shard, options, sink))
+        return [results[place] for place in range(len(shards))]
+
+    def _helpers(self, shards: int) -> int:
+        if self.workers is not None:
+            return max(min(self.workers, shards) - 1, 0)
+        if shards < 3:
+            return 0
+        import loky
+
+        # Starting a process takes about as long as reading two shards.
+        return min(int(loky.cpu_count()) - 1, (shards - 1) // 2)
+
+
+def _share(
+    shards: list[Shard], options: Options, sink: Sink, helpers: int, done: Callable[[int, ShardResult], None]
+) -> None:
+    """Take shards from one queue, both here and in helper processes."""
+    # loky never forks a process that has used Polars, and needs no `__main__` guard.
+    import loky
+
+    waiting = deque(enumerate(shards))
+    failures: list[BaseException] = []
+    pool = loky.ProcessPoolExecutor(helpers, env={"POLARS_MAX_THREADS": "1"})
+
+    def work(read: Callable[[Shard], ShardResult], leave: int) -> None:
+        try:
+            while len(waiting) > leave and not failures:
+                try:
+                    place, shard = waiting.popleft()
+                except IndexError:
+                    return
+                done(place, read(shard))
+        except BaseException as error:
+            failures.append(error)
+
+    def read_there(shard: Shard) -> ShardResult:
+        result: ShardResult = pool.submit(read_shard, shard, options, sink).result()
+        return result
+
+    # A second feeder keeps a shard queued for each helper, until that would delay the end.
+    leaves = [0] * helpers + [2 * helpers + 1] * helpers
+    feeders = [threading.Thread(target=work, args=(read_there, leave), daemon=True) for leave in leaves]
+    try:
+        # Started here and now, the processes import while this one reads.
+        pool.submit(int)
+        for feeder in feeders:
+            feeder.start()
+        work(lambda shard: read_shard(shard, options, sink), 0)
+        for feeder in feeders if not failures else ():
+            feeder.join()
+    finally:
+        waiting.clear()
+        pool.shutdown(kill_workers=True)
+    if failures and isinstance(failures[0], loky.BrokenProcessPool):
+        raise MsgframeError(
+            "A worker process died, perhaps for lack of memory. Try fewer workers."
+        ) from failures[0]
+    if failures:
+        raise failures[0]

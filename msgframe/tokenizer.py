@@ -1,0 +1,76 @@
+"""Token counts for many texts at once."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Protocol
+
+from msgframe.errors import UsageError
+from msgframe.jsontext import encodable
+
+
+class Encoder(Protocol):
+    """What is used of a tiktoken Encoding."""
+
+    name: str
+
+    def encode_ordinary(self, text: str) -> list[int]: ...
+
+
+Encoding = str | Encoder
+
+DEFAULT_ENCODING = "o200k_base"
+BUNDLED_ENCODINGS = ("o200k_base", "cl100k_base", "o200k_harmony")
+
+# What a chat request spends on framing, beyond its texts.
+TOKENS_PER_REQUEST = 3
+TOKENS_PER_MESSAGE = 4
+TOKENS_PER_CALL = 10
+
+
+def check_encoding(encoding: Encoding) -> None:
+    """Raise UsageError unless the encoding can be loaded."""
+    if isinstance(encoding, str) and encoding not in BUNDLED_ENCODINGS:
+        _downloaded(encoding)
+
+
+def encoding_name(encoding: Encoding) -> str:
+    """Return the name of an encoding, however it was given."""
+    return encoding if isinstance(encoding, str) else encoding.name
+
+
+def count_tokens(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
+    """Count each text's tokens, each distinct text once. Special-token text is plain text; None is 0."""
+    distinct = [text for text in dict.fromkeys(texts) if text]
+    try:
+        counts = _count(distinct, encoding)
+    except UnicodeEncodeError:
+        counts = _count([encodable(text) for text in distinct], encoding)
+    known: dict[str | None, int] = dict(zip(distinct, counts, strict=True))
+    known[None] = known[""] = 0
+    return list(map(known.__getitem__, texts))
+
+
+def _count(texts: list[str], encoding: Encoding) -> list[int]:
+    if isinstance(encoding, str) and encoding in BUNDLED_ENCODINGS:
+        import toktok
+
+        # One thread: shards already fill the cores.
+        counts: list[int] = toktok.batch_count(texts, encoding, threads=1)
+        return counts
+    encoder = _downloaded(encoding) if isinstance(encoding, str) else encoding
+    return [len(encoder.encode_ordinary(text)) for text in texts]
+
+
+@cache
+def _downloaded(name: str) -> Encoder:
+    import tiktoken
+
+    known = tiktoken.list_encoding_names()
+    if name not in known:
+        raise UsageError(f"Unknown encoding: {name!r}. Valid encodings: {', '.join(sorted(known))}")
+    try:
+        return tiktoken.get_encoding(name)
+    except OSError as error:
+        raise UsageError(
+            f"tiktoken could not download {name!r}. These need no network: {', '.join(BUNDLED_ENCODINGS)}"
+        ) from error
