@@ -16,3 +16,8 @@ def printable(text: str) -> str:
 def printable_line(text: str) -> str:
     """Spell out tabs and line ends too, for a name that must stay in its place."""
     return printable(text).replace("\n", r"\n").replace("\t", r"\t")
+
+
+def inert(text: str) -> str:
+    r"""Spell out what `printable` does, but as in `\u001b`, so that JSON keeps its meaning."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))

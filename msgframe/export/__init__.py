@@ -1,0 +1,1 @@
+"""Conversations and result tables as files."""
