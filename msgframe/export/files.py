@@ -10,10 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from msgframe.display.text import inert
 from msgframe.errors import MsgframeError, UsageError
 from msgframe.loading.dataset import Dataset
-from msgframe.store import open_store
+from msgframe.store.ledger import Entry
+from msgframe.store.manifest import read_manifest
 
 STDOUT = Path("-")
 _DESCRIPTORS = ("/dev/stderr", "/dev/fd/", "/proc/self/fd/")
@@ -89,7 +92,7 @@ def _refuse_input(path: Path, dataset: Dataset) -> None:
 def _input_files(dataset: Dataset) -> Iterator[str]:
     yield from (source.location for source in dataset.sources.values())
     if dataset.store:
-        # A view may have left out whole files, so the store itself is asked.
-        whole = open_store(dataset.store)
-        for frame in ("conversations", "problems"):
-            yield from whole.scan(frame).select("source").unique().drop_nulls().collect()["source"]
+        manifest = read_manifest(dataset.store)
+        if manifest and "sources" in manifest.files:
+            ledger = Path(dataset.store, manifest.files["sources"]).read_bytes()
+            yield from (entry.name for entry in msgspec.json.decode(ledger, type=list[Entry]))
