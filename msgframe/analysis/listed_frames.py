@@ -1,6 +1,6 @@
-"""A list of messages as a Logs of one, whose frames are worked out only when asked for."""
+"""A list of messages as a Logs of one."""
 
-from functools import cached_property
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -11,35 +11,22 @@ from msgframe.frames.schemas import SCHEMAS, FrameName
 from msgframe.rows import Conversation, Row
 from msgframe.tokenizer import Encoding
 
-SOURCE = "<memory>"
+
+def listed_frames(
+    listing: Listing, encoding: Encoding | None, names: Iterable[FrameName]
+) -> dict[FrameName, pl.DataFrame]:
+    """Return these frames, with their published columns. Without an encoding the estimates are null."""
+    batch = Batch(encoding)
+    batch.add(Conversation(listing.rows, format=listing.format))
+    block = batch.build()
+    named = [block.heads["base_id"].alias("conversation_id"), pl.Series(KEY, [0], pl.UInt64)]
+    assembly = Assembly(Block(block.heads.hstack(named), block.rows, block.calls))
+    return {
+        name: _problems(listing) if name == "problems" else assembly.frame(name)[list(SCHEMAS[name])]
+        for name in names
+    }
 
 
-class ListedFrames:
-    """Without an `encoding` the estimates are null, and without `turns` so are the turns."""
-
-    def __init__(self, listing: Listing, encoding: Encoding | None = None, *, turns: bool = True) -> None:
-        self._listing, self._encoding, self._turns = listing, encoding, turns
-
-    def frame(self, name: FrameName) -> pl.DataFrame:
-        """Return one frame, with `conversation_key` if it has rows of a conversation."""
-        if name != "problems":
-            return self._assembly.frame(name)
-        found = [
-            (SOURCE, None, *row.problem) for row in self._listing.rows if type(row) is Row and row.problem
-        ]
-        return pl.DataFrame(found, SCHEMAS[name], orient="row")
-
-    def scan(self, name: FrameName) -> pl.LazyFrame:
-        return self.frame(name).lazy()
-
-    @cached_property
-    def _assembly(self) -> Assembly:
-        batch = Batch(self._encoding)
-        batch.add(Conversation(self._listing.rows, format=self._listing.format))
-        block = batch.build()
-        named = [
-            block.heads["base_id"].alias("conversation_id"),
-            pl.Series(KEY, [0], pl.UInt64),
-            pl.Series("source", [SOURCE], pl.String),
-        ]
-        return Assembly(Block(block.heads.hstack(named), block.rows, block.calls), turns=self._turns)
+def _problems(listing: Listing) -> pl.DataFrame:
+    found = [("<memory>", None, *row.problem) for row in listing.rows if type(row) is Row and row.problem]
+    return pl.DataFrame(found, SCHEMAS["problems"], orient="row")

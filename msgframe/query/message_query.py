@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import polars as pl
 
 from msgframe import display
-from msgframe.analysis.listed_frames import ListedFrames
+from msgframe.analysis.listed_frames import listed_frames
 from msgframe.analysis.listing import Listing
+from msgframe.analysis.outline import Outline
 from msgframe.analysis.search import matching
 from msgframe.errors import UsageError
-from msgframe.frames.schemas import SCHEMAS, FrameName
+from msgframe.frames.schemas import FrameName
 from msgframe.jsontext import encodable
 from msgframe.query.counting import Counter, tokens_by_row
 from msgframe.query.exporting import EXPORTERS
@@ -78,8 +79,7 @@ class MessageQuery:
     def _frames(self, *names: FrameName) -> list[pl.DataFrame]:
         listing, counter = Listing(self._messages), self._token_counter
         encoding = batch_encoding(counter)
-        listed = ListedFrames(listing, encoding)
-        frames = {name: listed.frame(name)[list(SCHEMAS[name])] for name in names}
+        frames = listed_frames(listing, encoding, names)
         if counter is not None and encoding is None and "messages" in frames:
             tokens = pl.Series(tokens_by_row(listing, counter, forgiving=True), dtype=pl.Int64)
             frames["messages"] = frames["messages"].with_columns(token_count=tokens)
@@ -102,7 +102,7 @@ class MessageQuery:
             return self.all()
         listing = Listing(self._messages)
         found = matching(
-            ListedFrames(listing, turns=False),
+            Outline(listing.rows),
             role=role,
             tool_name=tool_name and encodable(tool_name),
             content=content and encodable(content),
@@ -135,16 +135,11 @@ class MessageQuery:
 
     def tool_summary(self) -> list[ToolCallInfo]:
         """Return each tool's calls with their arguments and results. Results without a call count too."""
-        listing = Listing(self._messages)
-        return tools_of(listing.rows, ListedFrames(listing, turns=False).frame("tool_results"))
+        return tools_of(Outline(Listing(self._messages).rows))
 
     def timeline(self) -> list[Turn]:
         """Return the turns: each a prompt, the calls it led to and the reply."""
-        listing = Listing(self._messages)
-        frames = ListedFrames(listing)
-        return turns_of(
-            listing.rows, frames.frame("messages")["turn"].to_list(), frames.frame("tool_results")
-        )
+        return turns_of(Outline(Listing(self._messages).rows))
 
     @overload
     def export(

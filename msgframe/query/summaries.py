@@ -4,18 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import polars as pl
-
+from msgframe.analysis.outline import Outline
 from msgframe.display import MessageStats, ToolCallInfo, Turn
-from msgframe.frames.assemble import TURN_ROLES
 from msgframe.jsontext import parse
 from msgframe.rows import Call, PlainRow, Row
 
-Rows = Sequence[Row | PlainRow]
 _TURN_TEXTS = {"system": "system_context", "user": "user_content", "assistant": "assistant_content"}
 
 
-def stats_of(rows: Rows, tokens: Sequence[int] | None) -> MessageStats:
+def stats_of(rows: Sequence[Row | PlainRow], tokens: Sequence[int] | None) -> MessageStats:
     """Sum up rows by role."""
     roles = [row.role for row in rows]
     by_role = dict.fromkeys(roles if tokens else (), 0)
@@ -24,7 +21,7 @@ def stats_of(rows: Rows, tokens: Sequence[int] | None) -> MessageStats:
     return MessageStats(len(roles), dict(Counter(roles)), sum(by_role.values()), by_role)
 
 
-def tools_of(rows: Rows, results: pl.DataFrame) -> list[ToolCallInfo]:
+def tools_of(outline: Outline) -> list[ToolCallInfo]:
     """Group calls by tool, in order of first use. Orphan results come last, and have no arguments."""
     tools: dict[str, ToolCallInfo] = {}
 
@@ -37,19 +34,20 @@ def tools_of(rows: Rows, results: pl.DataFrame) -> list[ToolCallInfo]:
         tool.tool_call_ids.append(call_id or "")
         return tool
 
-    for _, call, result in _answered_calls(rows, results):
+    for _, call, result in _answered_calls(outline):
         add(call.function.name, call.id, result).arguments.append(_arguments(call))
-    for call_index, place, name in results[["call_index", "message_index", "tool_name"]].iter_rows():
-        if call_index is None:
-            add(name, rows[place].tool_call_id, rows[place].content or "")
+    for place in outline.results:
+        if place not in outline.call_of:
+            add(outline.tool_of(place), outline.rows[place].tool_call_id, outline.rows[place].content or "")
     return list(tools.values())
 
 
-def turns_of(rows: Rows, numbers: Sequence[int], results: pl.DataFrame) -> list[Turn]:
-    """Gather rows into turns, given each one's turn number."""
+def turns_of(outline: Outline) -> list[Turn]:
+    """Gather rows into their turns."""
+    numbers = outline.turns()
     texts: dict[int, dict[str, list[str]]] = {}
-    for row, number in zip(rows, numbers, strict=True):
-        if row.role in TURN_ROLES:
+    for row, number in zip(outline.rows, numbers, strict=True):
+        if row.role in _TURN_TEXTS:
             said = texts.setdefault(number, {})
             if row.content is not None:
                 said.setdefault(_TURN_TEXTS[row.role], []).append(row.content)
@@ -57,7 +55,7 @@ def turns_of(rows: Rows, numbers: Sequence[int], results: pl.DataFrame) -> list[
     for number, said in texts.items():
         for field, parts in said.items():
             setattr(turns[number], field, "\n".join(parts))
-    for place, call, result in _answered_calls(rows, results):
+    for place, call, result in _answered_calls(outline):
         interaction = {
             "tool_name": call.function.name,
             "tool_call_id": call.id or "",
@@ -68,12 +66,11 @@ def turns_of(rows: Rows, numbers: Sequence[int], results: pl.DataFrame) -> list[
     return list(turns.values())
 
 
-def _answered_calls(rows: Rows, results: pl.DataFrame) -> Iterator[tuple[int, Call, str | None]]:
+def _answered_calls(outline: Outline) -> Iterator[tuple[int, Call, str | None]]:
     """Yield each call's row, the call, and its result's text if it has one."""
-    answers = dict(zip(results["call_index"].to_list(), results["message_index"].to_list(), strict=True))
-    calls = ((place, call) for place, row in enumerate(rows) for call in row.tool_calls or ())
-    for call_index, (place, call) in enumerate(calls):
-        yield place, call, (rows[answers[call_index]].content or "") if call_index in answers else None
+    answers = {call: outline.rows[result].content or "" for result, call in outline.call_of.items()}
+    for call_index, (place, call) in enumerate(outline.calls):
+        yield place, call, answers.get(call_index)
 
 
 def _arguments(call: Call) -> dict[str, Any]:
