@@ -33,23 +33,22 @@ class Fields:
         borrowed = [name for name in self.names if name not in self._own or name == "model"]
         self._table = _lookup(conversations, borrowed) if borrowed else None
 
-    def add_to(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+    def add_to(self, frame: pl.LazyFrame, prefix: str = "") -> pl.LazyFrame:
         """Add the fields as columns. A row's own model or time stands before its conversation's."""
-        if self._table is None:
-            return frame
-        present = frame.collect_schema()
-        borrowed = [name for name in self._table.columns if name != KEY]
-        table = self._table.lazy().rename({name: f"conversation:{name}" for name in borrowed})
-        columns = {}
-        for name in borrowed:
-            value = pl.col(f"conversation:{name}")
-            if name == "model" and name in present:
-                value = pl.coalesce(name, value)
-            elif name in PERIODS and "created_at" in present and self._table[name].dtype.is_temporal():
-                value = pl.coalesce(_period(name, "created_at"), value)
-            columns[name] = value
-        joined = frame.join(table, on=KEY, how="left", maintain_order="left")
-        return joined.with_columns(**columns).drop(f"conversation:{name}" for name in borrowed)
+        columns = {name: pl.col(name) for name in self.names}
+        borrowed = {}
+        if self._table is not None:
+            present = frame.collect_schema()
+            borrowed = {name: f"conversation:{name}" for name in self._table.columns if name != KEY}
+            for name, held in borrowed.items():
+                columns[name] = pl.col(held)
+                if name == "model" and name in present:
+                    columns[name] = pl.coalesce(name, held)
+                elif name in PERIODS and "created_at" in present:
+                    columns[name] = pl.coalesce(_period(name, "created_at"), held)
+            frame = frame.join(self._table.lazy().rename(borrowed), on=KEY, how="left", maintain_order="left")
+        named = (value.alias(prefix + name) for name, value in columns.items())
+        return frame.with_columns(named).drop(borrowed.values())
 
 
 def _period(name: str, column: str) -> pl.Expr:
@@ -64,7 +63,8 @@ def _lookup(conversations: pl.LazyFrame, names: list[str]) -> pl.DataFrame:
         if name in SCHEMAS["conversations"] or name in PERIODS
     }
     logged = [name for name in names if name not in columns]
-    table = conversations.select(KEY, **columns, **{name: _field(name) for name in logged}).collect()
+    columns |= {name: _field(name) for name in logged}
+    table = conversations.select(KEY, *(value.alias(name) for name, value in columns.items())).collect()
     for name in logged:
         values = table[name]
         if values.null_count() == len(values):
@@ -89,7 +89,9 @@ def _field(name: str, *, anywhere: bool = False) -> pl.Expr:
 def _typed(values: pl.Series) -> pl.Series:
     """JSON fields arrive as text; give them the one type that fits them all."""
     present = values.drop_nulls()
-    if present.is_in(["true", "false"]).all() and len(present):
+    if present.is_empty():
+        return values
+    if present.is_in(["true", "false"]).all():
         return values == "true"
     for dtype, pattern in (
         (pl.Int64, r"^-?(0|[1-9]\d{0,17})$"),

@@ -1,0 +1,147 @@
+"""Did a change make it worse?"""
+
+from statistics import NormalDist
+
+import polars as pl
+
+from msgframe.analysis.frames import Frames
+from msgframe.analysis.groups import EXAMPLES, ROWS
+from msgframe.analysis.intervals import SIDES, mean_interval, rate_interval, summary
+from msgframe.frames.assemble import KEY
+
+ALL_TOOLS = "(all tools)"
+METRICS = CALLS, ERROR_RATE, RESULT_TOKENS = ("calls_per_conversation", "error_rate", "result_tokens")
+
+_ALPHA = 0.05
+_FEWEST_TO_FLAG = 5
+_METRIC, _TOOL = pl.col("metric"), pl.col("tool_name")
+_UNITS = pl.min_horizontal(pl.col(f"units_{side}").fill_null(0) for side in SIDES)
+
+
+def compare(before: Frames, after: Frames) -> pl.DataFrame:
+    """Return a row for each tool and metric: both sides, their difference and whether it is more than chance."""
+    uses = [_uses(frames) for frames in (before, after)]
+    sizes = [frames.scan("conversations").select(pl.len()).collect().item() for frames in (before, after)]
+    tools = pl.concat(side.select(_TOOL.unique()) for side in uses).unique()
+    if not all(sizes):
+        tools = tools.clear()
+    old, new = (
+        _measures(used, tools, size, side) for side, used, size in zip(SIDES, uses, sizes, strict=True)
+    )
+    table = old.join(new, on=["tool_name", "metric"], how="full", coalesce=True).collect()
+    table = table.filter((_TOOL != ALL_TOOLS) | (_METRIC != RESULT_TOKENS))
+
+    testable = _UNITS.ge(_FEWEST_TO_FLAG)
+    low, high = _interval(_ALPHA)
+    strict_low, strict_high = _interval(_ALPHA / max(len(table.filter(testable)), 1))
+    difference = pl.col("value_after") - pl.col("value_before")
+    flagged = (testable & ((strict_low > 1e-9) | (strict_high < -1e-9))).fill_null(False)
+    used_before, used_after = (pl.col(f"conversations_{side}").fill_null(0) for side in SIDES)
+    change = (
+        pl.when((_METRIC == CALLS) & (used_before == 0))
+        .then(pl.lit("new"))
+        .when((_METRIC == CALLS) & (used_after == 0))
+        .then(pl.lit("gone"))
+        .when(flagged)
+        .then(pl.when(difference > 0).then(pl.lit("up")).otherwise(pl.lit("down")))
+    )
+    return table.select(
+        "tool_name",
+        "metric",
+        before="value_before",
+        after="value_after",
+        difference=difference,
+        low=low,
+        high=high,
+        change=change,
+        flagged=flagged,
+        regression=flagged & (difference > 0) & (_METRIC != CALLS),
+        conversations_before=used_before,
+        conversations_after=used_after,
+        examples=pl.coalesce("examples_after", "examples_before").fill_null([]),
+    ).sort(~pl.col("regression"), pl.col("change").is_null(), "tool_name", "metric")
+
+
+def _interval(alpha: float) -> list[pl.Expr]:
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    return [
+        pl.when(_UNITS > 1)
+        .then(pl.when(_METRIC == ERROR_RATE).then(of_rate).otherwise(of_mean))
+        .fill_nan(None)
+        for of_rate, of_mean in zip(rate_interval(z), mean_interval(z), strict=True)
+    ]
+
+
+def _uses(frames: Frames) -> pl.DataFrame:
+    """Sum up each conversation's use of each tool, and of all tools together."""
+    calls = frames.scan("tool_calls")
+    tokens = pl.col("result_tokens")
+    sums = (
+        calls.group_by(KEY, "tool_name", maintain_order=True)
+        .agg(
+            pl.col("conversation_id").first(),
+            calls=pl.len(),
+            errors=pl.col("is_error").sum(),
+            results=tokens.count(),
+            tokens=tokens.sum(),
+        )
+        .with_columns(pl.col("calls", "errors", "results", "tokens").cast(pl.Float64))
+        .collect()
+    )
+    together = sums.group_by(KEY, maintain_order=True).agg(
+        pl.lit(ALL_TOOLS).alias("tool_name"),
+        pl.col("conversation_id").first(),
+        pl.col("calls", "errors", "results", "tokens").sum(),
+    )
+    return pl.concat([sums, together])
+
+
+def _measures(uses: pl.DataFrame, tools: pl.DataFrame, conversations: int, side: str) -> pl.LazyFrame:
+    """Return a side's summary of each tool and metric."""
+    used = uses.lazy().join(tools.lazy(), on="tool_name", how="semi", maintain_order="left")
+    metrics = [
+        _calls_per_conversation(used, tools, conversations),
+        _ratio(used, ERROR_RATE, pl.col("errors"), pl.col("calls")),
+        _ratio(used, RESULT_TOKENS, pl.col("tokens"), pl.col("results")),
+    ]
+    measures = pl.concat(metrics, how="diagonal")
+    return measures.select("tool_name", "metric", pl.exclude("tool_name", "metric").name.suffix(f"_{side}"))
+
+
+def _ratio(uses: pl.LazyFrame, metric: str, amount: pl.Expr, size: pl.Expr) -> pl.LazyFrame:
+    return (
+        uses.filter(size > 0)
+        .sort(amount, descending=True, maintain_order=True)
+        .group_by("tool_name")
+        .agg(
+            metric=pl.lit(metric),
+            **summary(amount, size),
+            conversations=ROWS,
+            examples=pl.col("conversation_id").filter(amount > 0).head(3),
+        )
+    )
+
+
+def _calls_per_conversation(uses: pl.LazyFrame, tools: pl.DataFrame, conversations: int) -> pl.LazyFrame:
+    """Conversations that never call a tool count as zeros, without a row each."""
+    calls = pl.col("calls")
+    sums = (
+        uses.sort(calls, descending=True, maintain_order=True)
+        .group_by("tool_name")
+        .agg(calls.sum(), squares=(calls**2).sum(), conversations=ROWS, examples=EXAMPLES)
+    )
+    mean = calls.fill_null(0) / conversations
+    spread = (pl.col("squares").fill_null(0) / conversations - mean**2).clip(0)
+    return (
+        tools.lazy()
+        .join(sums, on="tool_name", how="left")
+        .select(
+            "tool_name",
+            "conversations",
+            "examples",
+            metric=pl.lit(CALLS),
+            value=mean,
+            variance=spread / (conversations - 1),
+            units=pl.lit(float(conversations)),
+        )
+    )
