@@ -30,3 +30,9 @@ def result(call_id, content="ok", **fields):
 def exchange(name="lookup", outcome="ok", question="Hello"):
     """A whole conversation with one call."""
     return [user(question), calls(call(name, "c1")), result("c1", outcome), says()]
+
+
+def frames(logs, *ignored):
+    """Every frame but problems, as plain rows, for comparing two readings."""
+    names = ("conversations", "messages", "tool_calls", "tool_results")
+    return {name: getattr(logs, name).drop("source", *ignored, strict=False).rows() for name in names}

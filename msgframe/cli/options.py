@@ -41,6 +41,11 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
             command(**built, **given)
         except BrokenPipeError:
             end_quietly()
+        except SystemExit as stop:
+            # Rich turns a closed pipe into status 1.
+            if isinstance(stop.__context__, BrokenPipeError):
+                end_quietly()
+            raise
         for group in built.values():
             if hasattr(group, "finish"):
                 group.finish()

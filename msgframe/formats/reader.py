@@ -11,7 +11,16 @@ from msgframe.formats.plain import PlainRecords
 from msgframe.formats.registry import BUILT_IN
 from msgframe.formats.unknown import unknown
 from msgframe.formats.usage import usage_of
-from msgframe.formats.values import CONVERSATION_ID_KEYS, first, label, mapping, number, unwrapped, without
+from msgframe.formats.values import (
+    CONVERSATION_ID_KEYS,
+    first,
+    label,
+    mapping,
+    number,
+    seconds,
+    unwrapped,
+    without,
+)
 from msgframe.jsontext import parse
 from msgframe.rows import Conversation, Fragment, Row, widened
 
@@ -123,11 +132,7 @@ class Reader:
                 yield None
                 for conversation in owner.read(record):
                     if type(owner) not in BUILT_IN:
-                        conversation.format = owner.name
-                        conversation.id, conversation.model = (
-                            label(conversation.id),
-                            label(conversation.model),
-                        )
+                        _adopt(conversation, owner.name)
                     yield conversation
                 return
         if not self._reads_envelopes:
@@ -191,6 +196,19 @@ def own_messages(conversation: Conversation) -> Sequence[Any]:
     if messages and type(messages[0]) is not Row and any(map(_is_history, messages)):
         return [message for message in messages if not _is_history(message)]
     return messages
+
+
+def _adopt(conversation: Conversation, format: str) -> None:
+    """Take what a user's format yields, whose ids and times may be as they were logged."""
+    conversation.format, conversation.started_at = format, seconds(conversation.started_at)
+    conversation.id, conversation.model = label(conversation.id), label(conversation.model)
+    if isinstance(conversation, Fragment):
+        group = label(conversation.group)
+        conversation.id = conversation.id or group
+        conversation.group, conversation.order = (
+            f"{format}:{group}" if group else "",
+            float(conversation.order),
+        )
 
 
 def _is_history(message: Any) -> bool:

@@ -3,7 +3,7 @@
 import polars as pl
 
 # "Error handling in Go" opens a document; "Error reading file" and "Error: ..." open a failure.
-_LEADING = r"""(?x) ^\s* (?:
+_LEADING = r"""(?x) ^\s* (?:OBSERVATION:\s*)? (?:
     (?:Error|ERROR) (?: \s*(?:[:!,.(\[\n]|-\s|$)
                       | \s+(?:\d|in\b|on\b|at\b|from\b|with\b|while\b|when\b|during\b|occurred|code:?\s*-?\d
                               |[a-z]+ing\b) )
@@ -13,7 +13,7 @@ _LEADING = r"""(?x) ^\s* (?:
   | An\ (?:unexpected\ )?error\ occurred
   | \{'error':\ '[^']
   | (?:(?:Chunk\ ID|Wall\ time|Command):[^\n]*\n)* (?:Exit\ code:?|Process\ exited\ with\ code)\ -?[1-9]
-  | <returncode>-?[1-9]
+  | failed\ in\ sandbox\b | <returncode>-?[1-9]
 )"""
 _TITLE = r"^\s*(?:Error|ERROR)\s+(?:handling|logging|reporting|tracking|monitoring)\b[^:\n]*(?:\n|$)"
 _JSON_FIELD = r'"(?:error|isError|is_error|exit_code|returncode)"\s*:\s*[^nf0\s]'

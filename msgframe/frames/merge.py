@@ -12,7 +12,7 @@ from msgframe.frames.assemble import KEY, owners
 from msgframe.frames.batch import Block
 from msgframe.frames.schemas import BILLED, TIME
 
-PLAN_ROW_COLUMNS = pl.Schema({"key": pl.UInt64, "created_at": TIME})
+PLAN_ROW_COLUMNS = pl.Schema({"key": pl.UInt64(), "created_at": TIME})
 PLAN_HEAD_COLUMNS = [
     KEY,
     "size",

@@ -23,7 +23,8 @@ _AS_PUSH = [(_ROW + (2**32 - 1 - pl.col("call"))).alias("place"), pl.col("call")
 _AS_POP = [_ROW.alias("place"), pl.col("result").alias("item")]
 _STEP = pl.col("step")
 _DEPTH = _STEP.cum_sum() + (_STEP < 0)
-_CLOSES = (_STEP < 0) & (_STEP.shift() > 0) & (pl.col("bucket") == pl.col("bucket").shift())
+_SAME_STACK = pl.all_horizontal(pl.col("bucket", "depth") == pl.col("bucket", "depth").shift())
+_CLOSES = (_STEP < 0) & (_STEP.shift() > 0) & _SAME_STACK
 _PAIRS = [
     pl.col("item").shift().filter(_CLOSES).alias("call"),
     pl.col("item").filter(_CLOSES).alias("result"),

@@ -25,7 +25,7 @@ class Merger:
         self.plan = merge.plan(all_heads, pl.concat(rows))
 
     def signatures(self) -> pl.DataFrame:
-        """Return each `thread`'s `members` and a mark of the rows `kept` from each. Equal ones build alike."""
+        """Return each `thread`'s `members` and a mark of the rows `kept` of each. Equal ones build alike."""
         within = self.plan.rows["row"] - self._first_rows.gather(self.plan.rows["head"])
         kept = self.plan.rows.with_columns(within=within.cast(pl.Int64) + 1).group_by("head")
         marks = kept.agg(kept=pl.col("within").sum() * 2**20 + pl.len())

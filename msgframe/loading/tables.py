@@ -70,7 +70,8 @@ def csv_records(stream: IO[bytes], head: bytes) -> Iterator[Record | UnreadableE
     assert header is not None
     skipped, separator = header
     csv.field_size_limit(2**30)
-    rows = csv.reader(io.TextIOWrapper(stream, "utf-8-sig", newline=""), delimiter=separator)
+    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+    rows = csv.reader(text, delimiter=separator)
     try:
         for _ in range(skipped):
             next(rows)
@@ -81,11 +82,13 @@ def csv_records(stream: IO[bytes], head: bytes) -> Iterator[Record | UnreadableE
             if any(cells[len(columns) :]):
                 yield UnreadableError("bad_record", f"{len(cells)} cells under a header of {len(columns)}")
             elif cells != columns:
-                yield from _tidied([dict(zip(columns, cells, strict=False))])
+                yield from _tidied([{name: cell for name, cell in zip(columns, cells, strict=False) if cell}])
     except UnicodeDecodeError:
         raise UnreadableError("bad_file", "the file is not UTF-8; save it as CSV UTF-8") from None
     except (csv.Error, StopIteration) as error:
         raise UnreadableError("bad_file", f"not valid CSV: {error}") from None
+    finally:
+        text.close()
 
 
 def sqlite_records(location: str) -> Iterator[Record | None]:

@@ -1,0 +1,69 @@
+"""Each format and each shape of input, whole process, beside the cost of parsing it alone."""
+
+import gzip
+import json
+import shutil
+
+import polars as pl
+
+from benchmarks.corpus import conversation, write_files, write_lines
+from benchmarks.measure import MSGFRAME, arguments, contender, header, megabytes_of, row, run
+from benchmarks.spellings import FORMATS
+
+
+def shapes(folder, megabytes, plain):
+    """Yield each input's name, its path, and the path whose size is its size as JSON."""
+    for name, fields in [("long tool output", {"result_size": 40}), ("non-Latin text", {"latin": False})]:
+        path = write_lines(
+            folder / f"{name}.jsonl", megabytes, lambda number, f=fields: [conversation(number, **f)]
+        )
+        yield name, path, path
+    small = write_files(folder / "files", megabytes * 100)
+    yield f"{megabytes * 100:,} small files", small, small
+    array, packed, table = folder / "array.json", folder / "log.jsonl.gz", folder / "table.parquet"
+    if not table.exists():
+        array.write_bytes(b"[" + plain.read_bytes().rstrip().replace(b"\n", b",") + b"]")
+        with plain.open("rb") as source, gzip.open(packed, "wb", 3) as target:
+            shutil.copyfileobj(source, target)
+        pl.read_ndjson(plain, infer_schema_length=1000).write_parquet(table)
+    yield "one JSON array", array, array
+    yield "one gzip file", packed, plain
+    yield "Parquet table", table, plain
+
+
+def main():
+    options = arguments(
+        __doc__, megabytes=(300, "size of each log"), only=("", "time only names that hold this")
+    )
+    folder = options.data / f"inputs-{options.megabytes}"
+    folder.mkdir(exist_ok=True)
+    paths = {
+        one.__name__: write_lines(folder / f"{one.__name__}.jsonl", options.megabytes, one) for one in FORMATS
+    }
+    inputs = [
+        *((name, path, path) for name, path in paths.items()),
+        *shapes(folder, options.megabytes, paths["openai_chat"]),
+    ]
+    header(
+        "input",
+        "read + stats + report, MB/s",
+        "share of openai_chat",
+        "`tools --no-tokens`, MB/s",
+        "orjson alone, MB/s",
+    )
+    usual = None
+    for name, path, sized in inputs:
+        if usual and options.only not in name:
+            continue
+        size = megabytes_of(sized)
+        seconds, output = run(contender("msgframe_library", path), 2)
+        if not json.loads(output)["calls"]:
+            raise SystemExit(f"no calls were found in {name}")
+        usual = usual or size / seconds
+        lean = size / run([*MSGFRAME, "tools", path, "--no-tokens"], 2)[0]
+        parsing = "-" if path.suffix == ".parquet" else size / run(contender("parse_only", path), 1)[0]
+        row(name, size / seconds, size / seconds / usual, lean, parsing)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""msgframe beside its peers, whole process, checking that the answers agree."""
+
+import json
+from pathlib import Path
+
+from benchmarks.corpus import write_lines
+from benchmarks.measure import MSGFRAME, arguments, contender, header, megabytes_of, peak_megabytes, row, run
+
+
+def answer_of(output):
+    answer = json.loads(output)
+    if isinstance(answer, dict):
+        return answer
+    return {measure: {tool["tool_name"]: tool[measure] for tool in answer} for measure in answer[0]}
+
+
+def main():
+    options = arguments(
+        __doc__,
+        megabytes=(1000, "size of the generated log"),
+        path=(None, "your own JSON Lines instead, with OpenAI messages under `messages`"),
+        mamba_python=(None, "a Python that has mamba-agents and orjson"),
+    )
+    path = Path(options.path or write_lines(options.data / f"{options.megabytes}.jsonl", options.megabytes))
+    tools = [*MSGFRAME, "tools", path, "--format", "json"]
+    races = [
+        ("`tools`", tools, "orjson_toktok_loop"),
+        ("`tools --no-tokens`", [*tools, "--no-tokens"], "orjson_loop"),
+        ("`tools --no-tokens`", [*tools, "--no-tokens"], "duckdb_sql"),
+        ("read + stats + tool_report", contender("msgframe_library", path), "mamba_agents"),
+    ]
+    print(f"{megabytes_of(path):,.0f} MB")
+    header("work", "seconds", "peak MB", "peer", "its seconds", "its peak MB", "ratio")
+    for work, ours, peer in races:
+        seconds, output = run(ours, 5)
+        if peer != "mamba_agents":
+            their_seconds, their_output = run(contender(peer, path), 5)
+            their_peak = peak_megabytes(contender(peer, path))
+        elif options.mamba_python:
+            (their_seconds, their_output), their_peak = (
+                run(contender(peer, path, options.mamba_python), 1),
+                "-",
+            )
+        else:
+            row(work, seconds, peak_megabytes(ours), "(give --mamba-python)", "-", "-", "-")
+            continue
+        mine, theirs = answer_of(output), answer_of(their_output)
+        if differing := [measure for measure in theirs if mine[measure] != theirs[measure]]:
+            raise SystemExit(f"msgframe and {peer} disagree on {differing}")
+        row(work, seconds, peak_megabytes(ours), peer, their_seconds, their_peak, their_seconds / seconds)
+
+
+if __name__ == "__main__":
+    main()
