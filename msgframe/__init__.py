@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         UsageError,
     )
     from msgframe.formats import Conversation, Format, Fragment, register_format
-    from msgframe.logs import Logs
+    from msgframe.logs import Logs, compare
     from msgframe.message import (
         Audio,
         Citations,
@@ -79,6 +79,7 @@ __all__ = [
     "UnknownConversationError",
     "UsageError",
     "Video",
+    "compare",
     "from_messages",
     "get_preset",
     "ingest",

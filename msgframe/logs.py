@@ -3,16 +3,29 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import polars as pl
 
 from msgframe.analysis import search
+from msgframe.analysis.arguments import arguments
+from msgframe.analysis.compare import compare as compare_frames
+from msgframe.analysis.context_cost import context_cost
+from msgframe.analysis.declared_tools import declared_tools
+from msgframe.analysis.failures import failures
 from msgframe.analysis.fields import By, Fields
+from msgframe.analysis.loops import loops
+from msgframe.analysis.own_patterns import Patterns
+from msgframe.analysis.prices import Prices
+from msgframe.analysis.redaction import redacted
+from msgframe.analysis.sql import first_line, sql
 from msgframe.analysis.stats import by_role
 from msgframe.analysis.timeline import timeline
 from msgframe.analysis.tool_report import tool_report
+from msgframe.analysis.transitions import transitions
+from msgframe.analysis.usage import usage
 from msgframe.analysis.verdicts import judged_by
 from msgframe.errors import UnknownConversationError, UsageError
 from msgframe.frames.assemble import KEY
@@ -21,6 +34,9 @@ from msgframe.loading.dataset import Dataset
 from msgframe.loading.parts import Scratch
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
     from msgframe.display import MessageStats
     from msgframe.query import MessageQuery
     from msgframe.report.plots import Plots
@@ -143,12 +159,16 @@ class Logs:
 
         >>> logs.where(pl.col("errors") > 0, reward=0)
         """
-        conditions = (*conditions, *(pl.col(name).eq(value) for name, value in equal.items()))
-        if not conditions:
+        conditions = (*conditions, *(pl.col(name).eq_missing(value) for name, value in equal.items()))
+        if not conditions or not len(self):
             return self
         used = [name for condition in conditions for name in condition.meta.root_names()]
         fields = Fields(self._dataset, used, own=SCHEMAS["conversations"])
-        kept = fields.add_to(self._dataset.scan("conversations")).filter(*conditions).select(KEY).collect()
+        conversations = fields.add_to(self._dataset.scan("conversations"))
+        try:
+            kept = conversations.filter(*conditions).select(KEY).collect()
+        except pl.exceptions.PolarsError as error:
+            raise UsageError(f"The condition failed: {first_line(error)}. Check each field's type.") from None
         return Logs(self._dataset.only(kept[KEY]))
 
     @_reads
@@ -211,6 +231,87 @@ class Logs:
         """
         return tool_report(self._dataset, by, counted=self._counted)
 
+    @_reads
+    def failures(self, by: By = None) -> pl.DataFrame:
+        """Group failed results by tool and masked message, with how often the next try succeeded.
+
+        >>> logs.failures(by="model")
+        """
+        return failures(self._dataset, by)
+
+    @_reads
+    def loops(self, by: By = None) -> pl.DataFrame:
+        """Find repeated calls, runs of failures and A-B-A-B cycles, with their estimated tokens.
+
+        >>> logs.loops(by="conversation_id")
+        """
+        return loops(self._dataset, by)
+
+    @_reads
+    def transitions(self, by: By = None) -> pl.DataFrame:
+        """Count which tool follows which, from `(start)` to `(end)`, with each step's error rate.
+
+        >>> logs.transitions(by="reward")
+        """
+        return transitions(self._dataset, by)
+
+    @_reads
+    def usage(self, by: By = "model", prices: Prices | None = None) -> pl.DataFrame:
+        """Sum billed tokens and their cost in dollars. `prices`, per million tokens, replace the listed ones.
+
+        >>> logs.usage(by="day", prices={"gpt-4o": {"input": 2, "output": 8}})
+        """
+        return usage(self._dataset, by, prices)
+
+    @_reads
+    def context_cost(self, by: By = None) -> pl.DataFrame:
+        """Weigh each tool's results by the number of later model calls that read them.
+
+        >>> logs.context_cost()
+        """
+        return context_cost(self._dataset, by)
+
+    @_reads
+    def arguments(self, tool: str | None = None, by: By = None) -> pl.DataFrame:
+        """Describe the argument keys of one tool, or of all: their types, presence and commonest values.
+
+        >>> logs.arguments("issue_refund")
+        """
+        return arguments(self._dataset, tool, by)
+
+    @_reads
+    def declared_tools(self, by: By = None) -> pl.DataFrame:
+        """Set the tools that the logs declare against those that were called.
+
+        >>> logs.declared_tools().filter(status="never_called")
+        """
+        return declared_tools(self._dataset, by)
+
+    @_reads
+    def sql(self, query: str, *, fields: By = None) -> pl.DataFrame:
+        """Query the frames by name in Polars' SQL. `fields` adds envelope fields or periods as columns.
+
+        >>> logs.sql("select task, count(*) from tool_calls group by task", fields="task")
+        """
+        return sql(self._dataset, query, fields)
+
+    def redact(self, patterns: Patterns = ()) -> "Logs":
+        """Mask keys, tokens, passwords and e-mail addresses, and whatever your Python patterns match.
+
+        >>> logs.redact([r"A-\\d{4}"]).write("shared.jsonl")
+        """
+        return Logs(redacted(self._dataset, patterns))
+
+    def to_arrow(self, frame: FrameName = "messages") -> "pa.Table":
+        """Return a frame as an Arrow table."""
+        return self._collect(frame).to_arrow()
+
+    def to_pandas(self, frame: FrameName = "messages") -> "pd.DataFrame":
+        """Return a frame as a pandas DataFrame."""
+        if find_spec("pandas") is None:
+            raise UsageError("to_pandas needs pandas. Install msgframe[pandas].")
+        return self._collect(frame).to_pandas()
+
     @property
     def plot(self) -> "Plots":
         """Altair charts: `tools()`, `errors()`, `tokens()`, `transitions()` and `usage()`."""
@@ -256,3 +357,18 @@ class Logs:
         return write_conversations(
             self._dataset, Path(path), format=format, max_content_length=max_content_length
         )
+
+
+@_reads
+def compare(before: Logs, after: Logs) -> pl.DataFrame:
+    """Compare each tool's calls, error rate and result tokens, with 95% intervals over conversations.
+
+    >>> compare(last_week, logs).filter("regression")
+    """
+    if not (isinstance(before, Logs) and isinstance(after, Logs)):
+        raise UsageError("compare takes two Logs. Read each side first, with msgframe.read.")
+    sides = (before._dataset, after._dataset)
+    encodings = {getattr(side.options.encoding, "name", side.options.encoding) for side in sides} - {None}
+    if len(encodings) > 1:
+        raise UsageError("The two sides were counted with different encodings. Read both with the same one.")
+    return compare_frames(*sides)

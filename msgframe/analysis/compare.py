@@ -19,7 +19,7 @@ _UNITS = pl.min_horizontal(pl.col(f"units_{side}").fill_null(0) for side in SIDE
 
 
 def compare(before: Frames, after: Frames) -> pl.DataFrame:
-    """Return a row for each tool and metric: both sides, their difference and whether it is more than chance."""
+    """Return a row for each tool and metric: both sides, their difference and whether it beats chance."""
     uses = [_uses(frames) for frames in (before, after)]
     sizes = [frames.scan("conversations").select(pl.len()).collect().item() for frames in (before, after)]
     tools = pl.concat(side.select(_TOOL.unique()) for side in uses).unique()

@@ -75,7 +75,7 @@ def _failure_runs(calls: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _cycles(calls: pl.LazyFrame) -> pl.LazyFrame:
-    """A cycle is two calls, then at least two that each echo the call before last. Cycles can share a call."""
+    """A cycle is two calls, then two or more that echo the call before last. Cycles can share a call."""
     echoes = (_CALL.eq(_CALL.shift(2)) & _CALL.ne(_CALL.shift())).fill_null(False)
     places = (
         calls.select(_PLACE, echoes=echoes, loop=(~echoes).cum_sum())

@@ -119,7 +119,7 @@ def _tokens(kind: str) -> pl.Expr:
 
 
 def _token_cost(rates: dict[str, pl.Expr]) -> pl.Expr:
-    """Cached and reasoning tokens are part of input and output, and pay that rate unless they have their own."""
+    """Cached and reasoning tokens are part of input and output, and pay that rate if they have none."""
     cost = pl.lit(0.0)
     for kind, rate in rates.items():
         tokens = _tokens(kind)

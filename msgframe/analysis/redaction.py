@@ -71,7 +71,7 @@ def _masked(texts: pl.Series, own: OwnPatterns) -> pl.Series:
 
 def _known_spans(texts: pl.Series) -> defaultdict[str, list[Span]]:
     """Polars reports no positions of groups, so it fences each secret in and the fences are counted off."""
-    found = defaultdict(list)
+    found: defaultdict[str, list[Span]] = defaultdict(list)
     suspects = texts.filter(texts.str.contains(_ANY_HINT)).unique().to_frame("text")
     if suspects.is_empty():
         return found

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from msgframe import __version__
-from msgframe.cli import overview, storing
+from msgframe.cli import comparing, conversations, costs, overview, questions, reporting, storing
 from msgframe.cli.options import expanded
 
 app = typer.Typer(
@@ -15,7 +15,19 @@ app = typer.Typer(
 for command in (
     overview.tools,
     overview.stats,
+    questions.failures,
+    questions.loops,
+    questions.transitions,
+    questions.arguments,
+    questions.declared_tools,
+    costs.usage,
+    costs.context_cost,
+    comparing.compare,
     overview.search,
+    conversations.show,
+    questions.sql,
+    conversations.export,
+    reporting.report,
     overview.problems,
     storing.ingest,
 ):

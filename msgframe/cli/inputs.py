@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     import polars as pl
 
+    from msgframe.analysis.selection import Condition
+    from msgframe.loading.dataset import Dataset
     from msgframe.logs import Logs
 
 INCOMPLETE = 3
@@ -65,10 +67,11 @@ class Reading:
 
     def finish(self) -> None:
         """Name what was not read, and end with status 3 if the numbers lack it."""
-        if self._name_problems():
+        if self.name_problems():
             raise typer.Exit(INCOMPLETE)
 
-    def _name_problems(self) -> bool:
+    def name_problems(self) -> bool:
+        """Name what was not read, and say whether the numbers lack it."""
         if all(frame.is_empty() for frame in self._problems):
             return False
         import polars as pl
@@ -93,6 +96,26 @@ class Input(Reading):
     """How to read logs, and which of their conversations to keep."""
 
     no_tokens: Annotated[bool, Option("--no-tokens", help="Skip token estimates, which is faster.")] = False
+    since: Annotated[
+        str | None,
+        Option(metavar="TIME", help="Keep conversations that started at or after a date, time or age (7d)."),
+    ] = None
+    until: Annotated[str | None, Option(metavar="TIME", help="Keep those that started before this.")] = None
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Keep those that used this model; * matches anything.")
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=VALUE", help="Keep those whose column or envelope field fits; also != < <= > >=."
+        ),
+    ] = None
+    redact: Annotated[bool, Option("--redact", help="Mask keys, tokens, passwords and e-mail addresses.")] = (
+        False
+    )
+    redact_pattern: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="Mask this Python pattern too. Implies --redact.")
+    ] = None
 
     def read(
         self,
@@ -102,26 +125,53 @@ class Input(Reading):
         may_be_empty: bool = False,
     ) -> "Logs":
         """Read no more than is needed: `calls` for the plain tool report, `counts` if no text is used."""
-        from msgframe.frames.batch import Detail
-        from msgframe.loading.pool import Crew
+        from msgframe.analysis.own_patterns import OwnPatterns
+        from msgframe.analysis.redaction import redacted
+        from msgframe.analysis.selection import selected
         from msgframe.loading.problems import raise_first
         from msgframe.logs import Logs
+
+        conditions, patterns = self._conditions(), self.redact_pattern or []
+        masks = bool(OwnPatterns(patterns)) or self.redact
+        filters = bool(conditions or self.model)
+        logged = self._load(paths, "counts" if needs == "calls" and filters else needs)
+        dataset = redacted(logged, patterns) if masks else logged
+        if self.strict:
+            raise_first(dataset.problems)
+        self.note(dataset.problems)
+        if not (may_be_empty or len(Logs(logged))):
+            if self.name_problems():
+                raise typer.Exit(INCOMPLETE)
+            raise MsgframeError(f"No conversations were found in {', '.join(paths)}.")
+        if filters:
+            keys = selected(logged, conditions, self.model or [])
+            self._explain(logged, len(keys))
+            dataset = dataset.only(keys)
+        return Logs(dataset)
+
+    def _load(self, paths: list[str], needs: str) -> "Dataset":
+        from msgframe.frames.batch import Detail
+        from msgframe.loading.pool import Crew
         from msgframe.reading import load, options_for
 
         options = options_for(self.log_format, self.messages_key, self.encoding, tokens=not self.no_tokens)
         with self.executor() as executor:
-            dataset = load(
-                paths,
-                replace(options, detail=Detail[needs.upper()]),
-                Crew(self.workers, executor),
-                self.encoding,
-            )
-        if self.strict:
-            raise_first(dataset.problems)
-        self.note(dataset.problems)
-        logs = Logs(dataset)
-        if not (may_be_empty or len(logs)):
-            if self._name_problems():
-                raise typer.Exit(INCOMPLETE)
-            raise MsgframeError(f"No conversations were found in {', '.join(paths)}.")
-        return logs
+            crew = Crew(self.workers, executor)
+            return load(paths, replace(options, detail=Detail[needs.upper()]), crew, self.encoding)
+
+    def _conditions(self) -> "list[Condition]":
+        from msgframe.analysis.selection import Condition, condition, moment
+
+        bounds = {">=": self.since, "<": self.until}
+        times = [
+            Condition("started_at", sign, moment(time).isoformat()) for sign, time in bounds.items() if time
+        ]
+        return [*times, *map(condition, self.where or [])]
+
+    def _explain(self, logged: "Dataset", kept: int) -> None:
+        if self.since or self.until:
+            untimed = logged.scan("conversations").select("started_at").null_count().collect().item()
+            if untimed:
+                print(f"msgframe: {untimed:,} conversations log no time, and are left out.", file=sys.stderr)
+        if not kept:
+            print("msgframe: no conversation matches the filters.", file=sys.stderr)
