@@ -5,7 +5,7 @@ from statistics import NormalDist
 import polars as pl
 
 from msgframe.analysis.frames import Frames
-from msgframe.analysis.groups import EXAMPLES, ROWS
+from msgframe.analysis.groups import ROWS
 from msgframe.analysis.intervals import SIDES, mean_interval, rate_interval, summary
 from msgframe.frames.assemble import KEY
 
@@ -14,24 +14,24 @@ METRICS = CALLS, ERROR_RATE, RESULT_TOKENS = ("calls_per_conversation", "error_r
 
 _ALPHA = 0.05
 _FEWEST_TO_FLAG = 5
+_FEWEST_FAILING = 3
 _METRIC, _TOOL = pl.col("metric"), pl.col("tool_name")
 _UNITS = pl.min_horizontal(pl.col(f"units_{side}").fill_null(0) for side in SIDES)
 
 
 def compare(before: Frames, after: Frames) -> pl.DataFrame:
     """Return a row for each tool and metric: both sides, their difference and whether it beats chance."""
-    uses = [_uses(frames) for frames in (before, after)]
     sizes = [frames.scan("conversations").select(pl.len()).collect().item() for frames in (before, after)]
+    uses = [_uses(frames) if all(sizes) else _uses(frames).clear() for frames in (before, after)]
     tools = pl.concat(side.select(_TOOL.unique()) for side in uses).unique()
-    if not all(sizes):
-        tools = tools.clear()
     old, new = (
         _measures(used, tools, size, side) for side, used, size in zip(SIDES, uses, sizes, strict=True)
     )
     table = old.join(new, on=["tool_name", "metric"], how="full", coalesce=True).collect()
     table = table.filter((_TOOL != ALL_TOOLS) | (_METRIC != RESULT_TOKENS))
 
-    testable = _UNITS.ge(_FEWEST_TO_FLAG)
+    failing = pl.col("adding_before") + pl.col("adding_after")
+    testable = _UNITS.ge(_FEWEST_TO_FLAG) & ((_METRIC != ERROR_RATE) | (failing >= _FEWEST_FAILING))
     low, high = _interval(_ALPHA)
     strict_low, strict_high = _interval(_ALPHA / max(len(table.filter(testable)), 1))
     difference = pl.col("value_after") - pl.col("value_before")
@@ -98,7 +98,7 @@ def _uses(frames: Frames) -> pl.DataFrame:
 
 def _measures(uses: pl.DataFrame, tools: pl.DataFrame, conversations: int, side: str) -> pl.LazyFrame:
     """Return a side's summary of each tool and metric."""
-    used = uses.lazy().join(tools.lazy(), on="tool_name", how="semi", maintain_order="left")
+    used = uses.lazy()
     metrics = [
         _calls_per_conversation(used, tools, conversations),
         _ratio(used, ERROR_RATE, pl.col("errors"), pl.col("calls")),
@@ -108,16 +108,21 @@ def _measures(uses: pl.DataFrame, tools: pl.DataFrame, conversations: int, side:
     return measures.select("tool_name", "metric", pl.exclude("tool_name", "metric").name.suffix(f"_{side}"))
 
 
+def _examples(amount: pl.Expr) -> pl.Expr:
+    """Name the conversations that add the most."""
+    adding = pl.when(amount > 0).then("conversation_id")
+    return adding.sort_by(amount, descending=True, maintain_order=True).head(3).drop_nulls()
+
+
 def _ratio(uses: pl.LazyFrame, metric: str, amount: pl.Expr, size: pl.Expr) -> pl.LazyFrame:
     return (
         uses.filter(size > 0)
-        .sort(amount, descending=True, maintain_order=True)
         .group_by("tool_name")
         .agg(
             metric=pl.lit(metric),
             **summary(amount, size),
             conversations=ROWS,
-            examples=pl.col("conversation_id").filter(amount > 0).head(3),
+            examples=_examples(amount),
         )
     )
 
@@ -125,10 +130,8 @@ def _ratio(uses: pl.LazyFrame, metric: str, amount: pl.Expr, size: pl.Expr) -> p
 def _calls_per_conversation(uses: pl.LazyFrame, tools: pl.DataFrame, conversations: int) -> pl.LazyFrame:
     """Conversations that never call a tool count as zeros, without a row each."""
     calls = pl.col("calls")
-    sums = (
-        uses.sort(calls, descending=True, maintain_order=True)
-        .group_by("tool_name")
-        .agg(calls.sum(), squares=(calls**2).sum(), conversations=ROWS, examples=EXAMPLES)
+    sums = uses.group_by("tool_name").agg(
+        calls.sum(), squares=(calls**2).sum(), conversations=ROWS, examples=_examples(calls)
     )
     mean = calls.fill_null(0) / conversations
     spread = (pl.col("squares").fill_null(0) / conversations - mean**2).clip(0)

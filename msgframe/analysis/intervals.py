@@ -9,15 +9,16 @@ SIDES = ("before", "after")
 
 
 def summary(amount: pl.Expr, size: pl.Expr) -> dict[str, pl.Expr]:
-    """Aggregate conversations into `sum(amount) / sum(size)` and its cluster-robust variance."""
+    """Aggregate conversations into `sum(amount) / sum(size)` and its jackknife variance."""
     value, units = amount.sum() / size.sum(), pl.len().cast(pl.Float64)
-    residuals = ((amount - value * size) ** 2).sum()
+    shift_without = (amount - value * size) / (size.sum() - size)
     return {
         "value": value,
-        "variance": residuals / size.sum() ** 2 * units / (units - 1),
+        "variance": (shift_without**2).sum() * (units - 1) / units,
         "units": units,
         "size": size.sum(),
         "cluster_size": (size**2).sum() / size.sum(),
+        "adding": (amount > 0).sum(),
         "rarer_outcome": pl.min_horizontal((amount > 0).sum(), (amount < size).sum()),
     }
 

@@ -41,7 +41,11 @@ class OwnPatterns:
 
     def may_match(self, text: str) -> bool:
         """Rule a text out without taking its JSON apart."""
-        return self._looks_around or "\\" in text or any(pattern.search(text) for pattern in self._patterns)
+        if self._looks_around or "\\" in text:
+            return True
+        compact = text.replace('": ', '":')
+        spacings = {text, compact, compact.replace('":', '": ')}
+        return any(pattern.search(form) for pattern in self._patterns for form in spacings)
 
     def spans(self, text: str) -> Iterator[Span]:
         """Yield the places to mask, which may overlap."""

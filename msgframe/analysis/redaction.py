@@ -41,21 +41,22 @@ def redacted(dataset: Dataset, patterns: Patterns = ()) -> Dataset:
     def in_frame(name: FrameName, frame: pl.LazyFrame) -> pl.LazyFrame:
         return frame if name == "problems" else in_columns(frame)
 
-    def in_record(record: bytes) -> bytes:
-        return _masked_text(record.decode(errors="replace"), own).encode()
+    def in_records(records: list[bytes]) -> list[bytes]:
+        texts = [record.decode(errors="replace") for record in records]
+        return [text.encode() for text in _masked_texts(texts, own)]
 
     problems = in_columns(dataset.problems.lazy()).collect()
-    return replace(dataset, problems=problems).changed(in_frame, in_record)
+    return replace(dataset, problems=problems).changed(in_frame, lambda record: in_records([record])[0])
 
 
 def mask(text: str, patterns: Patterns = ()) -> str:
     """Mask the secrets in one string."""
-    return _masked_text(encodable(text), OwnPatterns(patterns))
+    return _masked_texts([encodable(text)], OwnPatterns(patterns))[0]
 
 
-def _masked_text(text: str, own: OwnPatterns) -> str:
-    spans = _known_spans(pl.Series([text], dtype=pl.String))[text]
-    return _rewritten(text, [*spans, *own.spans(text)] if own else spans)
+def _masked_texts(texts: list[str], own: OwnPatterns) -> list[str]:
+    found = _known_spans(pl.Series(texts, dtype=pl.String))
+    return [_rewritten(text, [*found[text], *own.spans(text)] if own else found[text]) for text in texts]
 
 
 def _masked(texts: pl.Series, own: OwnPatterns) -> pl.Series:
