@@ -1,22 +1,19 @@
 """Did a change make it worse?"""
 
-from statistics import NormalDist
-
 import polars as pl
 
 from msgframe.analysis.frames import Frames
 from msgframe.analysis.groups import ROWS
-from msgframe.analysis.intervals import SIDES, mean_interval, rate_interval, summary
+from msgframe.analysis.intervals import SIDES, summary, with_interval
 from msgframe.frames.assemble import KEY
 
 ALL_TOOLS = "(all tools)"
-METRICS = CALLS, ERROR_RATE, RESULT_TOKENS = ("calls_per_conversation", "error_rate", "result_tokens")
+CALLS, ERROR_RATE, RESULT_TOKENS = "calls_per_conversation", "error_rate", "result_tokens"
 
 _ALPHA = 0.05
 _FEWEST_TO_FLAG = 5
 _FEWEST_FAILING = 3
 _METRIC, _TOOL = pl.col("metric"), pl.col("tool_name")
-_UNITS = pl.min_horizontal(pl.col(f"units_{side}").fill_null(0) for side in SIDES)
 
 
 def compare(before: Frames, after: Frames) -> pl.DataFrame:
@@ -30,12 +27,8 @@ def compare(before: Frames, after: Frames) -> pl.DataFrame:
     table = old.join(new, on=["tool_name", "metric"], how="full", coalesce=True).collect()
     table = table.filter((_TOOL != ALL_TOOLS) | (_METRIC != RESULT_TOKENS))
 
-    failing = pl.col("adding_before") + pl.col("adding_after")
-    testable = _UNITS.ge(_FEWEST_TO_FLAG) & ((_METRIC != ERROR_RATE) | (failing >= _FEWEST_FAILING))
-    low, high = _interval(_ALPHA)
-    strict_low, strict_high = _interval(_ALPHA / max(len(table.filter(testable)), 1))
-    difference = pl.col("value_after") - pl.col("value_before")
-    flagged = (testable & ((strict_low > 1e-9) | (strict_high < -1e-9))).fill_null(False)
+    table = with_interval(table, _ALPHA, _METRIC == ERROR_RATE).with_columns(_flags(table))
+    difference, flagged = pl.col("value_after") - pl.col("value_before"), pl.col("flagged")
     used_before, used_after = (pl.col(f"conversations_{side}").fill_null(0) for side in SIDES)
     change = (
         pl.when((_METRIC == CALLS) & (used_before == 0))
@@ -51,8 +44,8 @@ def compare(before: Frames, after: Frames) -> pl.DataFrame:
         before="value_before",
         after="value_after",
         difference=difference,
-        low=low,
-        high=high,
+        low="low",
+        high="high",
         change=change,
         flagged=flagged,
         regression=flagged & (difference > 0) & (_METRIC != CALLS),
@@ -62,14 +55,14 @@ def compare(before: Frames, after: Frames) -> pl.DataFrame:
     ).sort(~pl.col("regression"), pl.col("change").is_null(), "tool_name", "metric")
 
 
-def _interval(alpha: float) -> list[pl.Expr]:
-    z = NormalDist().inv_cdf(1 - alpha / 2)
-    return [
-        pl.when(_UNITS > 1)
-        .then(pl.when(_METRIC == ERROR_RATE).then(of_rate).otherwise(of_mean))
-        .fill_nan(None)
-        for of_rate, of_mean in zip(rate_interval(z), mean_interval(z), strict=True)
-    ]
+def _flags(table: pl.DataFrame) -> pl.Series:
+    """Test the rows that have enough conversations, sharing the 5% among them (Bonferroni)."""
+    units = pl.min_horizontal(pl.col(f"units_{side}").fill_null(0) for side in SIDES)
+    failing = pl.col("adding_before") + pl.col("adding_after")
+    testable = (units >= _FEWEST_TO_FLAG) & ((_METRIC != ERROR_RATE) | (failing >= _FEWEST_FAILING))
+    strict = with_interval(table, _ALPHA / max(len(table.filter(testable)), 1), _METRIC == ERROR_RATE)
+    beyond_rounding = (pl.col("low") > 1e-9) | (pl.col("high") < -1e-9)
+    return strict.select(flagged=(testable & beyond_rounding).fill_null(False)).to_series()
 
 
 def _uses(frames: Frames) -> pl.DataFrame:
