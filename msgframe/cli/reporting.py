@@ -33,6 +33,8 @@ def report(
       msgframe report today/ --baseline yesterday/ --no-examples -o report.html
     """
     logs = source.read(paths)
+    # A baseline comes from another time, so the time filters would empty it.
+    source.since = source.until = None
     before = source.read(baseline, "counts") if baseline else None
     logs.report(output, baseline=before, examples=not no_examples, redact=not no_redact, title=title)
     print(f"Wrote {output}.", file=sys.stderr)

@@ -64,7 +64,7 @@ def _colours(series: Mapping[str, str], present: Iterable[str]) -> alt.Color:
 
 
 def _stacked(frame: pl.DataFrame, series: Mapping[str, str]) -> pl.DataFrame:
-    long = frame.unpivot(list(series), index=pl.exclude(*series), variable_name="series")
+    long = frame.unpivot(list(series), index=pl.selectors.exclude(*series), variable_name="series")
     order = pl.col("series").replace_strict({name: place for place, name in enumerate(series)})
     return long.filter(pl.col("value") > 0).with_columns(order=order)
 
@@ -107,7 +107,12 @@ def intervals(frame: pl.DataFrame, verdicts: Mapping[str, str], title: str, subt
     """Draw each `name`'s `value` between `low` and `high`, in the colour of its `series`."""
     rows = _rows(frame)
     base = alt.Chart(rows).encode(alt.Y("row:O", axis=None), _colours(verdicts, rows["series"]))
-    axis = alt.Axis(title=None, format="+~r", grid=False, tickCount=6)
+    axis = alt.Axis(
+        title=None,
+        labelExpr="(datum.value > 0 ? '+' : '') + format(datum.value, '~r')",
+        grid=False,
+        tickCount=6,
+    )
     layers = [
         alt.Chart(pl.DataFrame({"value": [0]}))
         .mark_rule(color=_MUTED, strokeDash=[2, 3])

@@ -24,7 +24,7 @@ _TONES = {"Worse": "bad", "Better": "good"}
 _VERDICT = (
     pl.when("regression")
     .then(pl.lit("Worse"))
-    .when(pl.col("flagged") & (pl.col("metric") != CALLS))
+    .when(pl.col("flagged") & (pl.col("metric") == ERROR_RATE))
     .then(pl.lit("Better"))
     .otherwise(pl.col("change").str.to_titlecase().fill_null(_NOT_CLEAR))
 )
@@ -36,7 +36,8 @@ def comparison(before: Findings, after: Findings) -> Section:
     sizes = [found.totals["conversations"] for found in (before, after)]
     rows = compare(before.dataset, after.dataset).with_columns(verdict=_VERDICT)
     if rows.is_empty():
-        section.lead = f"There is nothing to compare: {'neither side has tool calls' if all(sizes) else 'one side is empty'}."
+        why = "neither side has tool calls" if all(sizes) else "one side has no conversations"
+        section.lead = f"There is nothing to compare: {why}."
         return section
     changed = rows.filter(pl.col("change").is_not_null())
     worse = rows.filter("regression").sort(pl.col("tool_name") == ALL_TOOLS, maintain_order=True)

@@ -15,6 +15,7 @@ from msgframe.analysis.loops import loops
 from msgframe.analysis.tool_report import tool_report
 from msgframe.analysis.transitions import transitions
 from msgframe.analysis.usage import NO_MODEL, usage
+from msgframe.frames.assemble import KEY
 from msgframe.loading.dataset import Dataset
 
 _MOST_PERIODS = 60
@@ -52,7 +53,9 @@ class Findings:
             last_start=pl.col("started_at").max(),
         )
         messages = self.dataset.scan("messages").select(
-            tokens=total(pl.col("token_count")), last_message=pl.col("created_at").max()
+            tokens=total(pl.col("token_count")),
+            billed=pl.col(KEY).filter(pl.coalesce("input_tokens", "output_tokens").is_not_null()).n_unique(),
+            last_message=pl.col("created_at").max(),
         )
         both = conversations.collect().hstack(messages.collect())
         return both.with_columns(last=pl.max_horizontal("last_start", "last_message")).row(0, named=True)

@@ -40,7 +40,7 @@ def overview(found: Findings) -> Overview:
         detail = f"{failed:,} of {count(calls, 'call')}"
         headlines.append(Headline("Failed calls", percent(failed / calls), detail))
     if totals["tokens"] is not None:
-        headlines.append(Headline("Tokens of text", compact(totals["tokens"]), "tokenizer estimate"))
+        headlines.append(Headline("Message tokens", compact(totals["tokens"]), "tokenizer estimate"))
     scope = [
         *([span(totals["first"], totals["last"])] if totals["first"] else []),
         *([count(totals["files"], "file")] if totals["files"] else []),
@@ -56,14 +56,18 @@ def billing(found: Findings) -> list[Headline]:
     if models.is_empty():
         return []
     sent, received = (int(models[name].sum()) for name in ("input_tokens", "output_tokens"))
-    headlines = [
-        Headline("Billed tokens", compact(sent + received), f"{compact(sent)} in, {compact(received)} out")
-    ]
+    billed = found.totals["billed"]
+    is_partial = billed < found.totals["conversations"]
+    detail = (
+        f"logged in only {count(billed, 'conversation')}"
+        if is_partial
+        else f"{compact(sent)} in, {compact(received)} out"
+    )
+    headlines = [Headline("Billed tokens", compact(sent + received), detail)]
     if models["known_cost"].count():
         unpriced = int(models["unpriced_requests"].sum())
-        detail = f"without {count(unpriced, 'unpriced request')}" if unpriced else "estimate, at list prices"
-        label = "Estimated cost" if unpriced else "Cost"
-        headlines.append(Headline(label, dollars(float(models["known_cost"].sum())), detail))
+        detail = f"without {count(unpriced, 'unpriced request')}" if unpriced else "at list prices"
+        headlines.append(Headline("Estimated cost", dollars(float(models["known_cost"].sum())), detail))
     return headlines
 
 

@@ -94,9 +94,7 @@ def errors(found: Findings) -> Chart | None:
     if top.is_empty():
         return None
     bars = top.select(name="tool_name", figure=_with_rates(top), Failures="errors")
-    return charts.ranking(
-        bars, {"Failures": RED}, "Failures", f"Number, and share of the tool's calls{limit}"
-    )
+    return charts.ranking(bars, {"Failures": RED}, "Failures", f"Number and error rate{limit}")
 
 
 def tokens(found: Findings) -> Chart | None:
@@ -138,7 +136,7 @@ def transitions(found: Findings) -> Chart | None:
         figure=_written(cells["count"], lambda number: compact(number, digits=2)),
         step=pl.Series([_step(rows[row], columns[column]) for row, column, _ in cells.iter_rows()]),
     )
-    subtitle = "Times that a row's tool is followed by a column's"
+    subtitle = "Times a row's tool is followed by a column's, shaded by share of the row"
     return charts.matrix(cells, rows, columns, "Which tool follows which", subtitle)
 
 
@@ -153,7 +151,7 @@ def failing_steps(found: Findings) -> Chart | None:
         return None
     names = pl.Series([_step(*pair) for pair in top.select("from_tool", "to_tool").iter_rows()])
     bars = top.select(name=names, figure=_with_rates(top), Failures="size")
-    subtitle = f"Failures of the second call, and their share of the step{limit}"
+    subtitle = f"Failures and error rate of the second call{limit}"
     return charts.ranking(bars, {"Failures": RED}, "Steps that fail", subtitle, longest=64)
 
 

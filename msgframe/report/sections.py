@@ -11,10 +11,11 @@ from msgframe.report.findings import Findings
 from msgframe.report.overview import worst_first
 from msgframe.report.svg import Figure, draw
 from msgframe.report.tables import Column, Table, table
-from msgframe.report.transcripts import Excerpts, Link
-from msgframe.report.wording import compact, count, dollars, listed, percent, shortened
+from msgframe.report.transcripts import Excerpts
+from msgframe.report.wording import compact, count, dollars, listed, percent, seconds, shortened
 
-_MOST_PROBLEMS, _MOST_TOOLS, _MOST_FAILURES, _MOST_LOOPS, _MOST_MODELS = 50, 200, 25, 15, 50
+_MOST_TOOLS, _MOST_ODD_TOOLS, _MOST_PROBLEMS, _MOST_MODELS = 200, 50, 50, 50
+_MOST_FAILURES, _MOST_LOOPS = 25, 15
 _LOOP_KINDS = {"repeat": "Same call repeated", "failure_run": "Failures in a row", "cycle": "A-B-A-B cycle"}
 _TOOL = Column("tool_name", "Tool", "name")
 _CONVERSATIONS = Column("conversations", "Conversations")
@@ -67,11 +68,6 @@ def tools(found: Findings) -> Section:
     rows = found.tools.head(_MOST_TOOLS).join(
         costs.select("tool_name", "context_tokens"), on="tool_name", how="left", maintain_order="left"
     )
-    oddities = {
-        "unanswered": "Unanswered",
-        "orphan_results": "Orphan results",
-        "invalid_arguments": "Invalid arguments",
-    }
     whole = "{:,.0f}".format
     columns = [
         _TOOL,
@@ -82,23 +78,42 @@ def tools(found: Findings) -> Section:
         Column("result_tokens", "Results", unit="est. tokens"),
         Column("result_tokens_p95", "p95 result", unit="est. tokens", write=whole),
         Column("context_tokens", "Re-read", unit="est. tokens"),
-        Column("duration_p50", "Median", unit="seconds", write="{:,.2f}".format),
-        Column("duration_p95", "p95", unit="seconds", write="{:,.2f}".format),
-        *(Column(name, title) for name, title in oddities.items() if rows[name].sum()),
+        Column("duration_p50", "Median time", unit="seconds", write=seconds),
+        Column("duration_p95", "p95 time", unit="seconds", write=seconds),
     ]
     note = first_of(found.tools, _MOST_TOOLS, "tools", "tools") + (
         "Re-read is each result's tokens times the later model calls that had it in their context."
         if found.counted
         else "Tokens are left out because they were not counted."
     )
-    section.tables = [table("Tools", rows, columns, note=note)]
+    section.tables = [table("Tools", rows, columns, note=note), *_oddities(found.tools)]
     if len(costs) and (top := costs.row(0, named=True))["context_tokens"]:
         section.highlight = (
-            "Most context",
+            "Most re-read",
             f"Results of {shortened(top['tool_name'], 60)} are re-read for about "
-            f"{compact(top['context_tokens'])} tokens, {percent(top['share'])} of all tools' total.",
+            f"{compact(top['context_tokens'])} tokens, {percent(top['share'])} of all re-reading.",
         )
     return section
+
+
+def _oddities(tools: pl.DataFrame) -> list[Table]:
+    nouns = {
+        "unanswered": "unanswered call",
+        "orphan_results": "orphan result",
+        "invalid_arguments": "malformed call",
+    }
+    seen = {name: count(number, noun) for name, noun in nouns.items() if (number := int(tools[name].sum()))}
+    if not seen:
+        return []
+    rows = tools.filter(pl.sum_horizontal(*seen) > 0).sort(-pl.sum_horizontal(*seen), maintain_order=True)
+    columns = [
+        _TOOL,
+        Column("calls", "Calls"),
+        *(Column(name, f"{nouns[name]}s".capitalize()) for name in seen),
+    ]
+    note = first_of(rows, _MOST_ODD_TOOLS, "tools", "tools")
+    note += "An orphan result answers no logged call. A malformed call's arguments are not a JSON object."
+    return [table(", ".join(seen.values()), rows.head(_MOST_ODD_TOOLS), columns, note=note, folded=True)]
 
 
 def failures(found: Findings, excerpts: Excerpts | None) -> Section:
@@ -126,7 +141,7 @@ def failures(found: Findings, excerpts: Excerpts | None) -> Section:
     top = rows.row(0, named=True)
     quoted = f" with “{shortened(top['signature'], 140)}”" if excerpts else " in the same way"
     sentence = f"{shortened(top['tool_name'], 60)} failed {count(top['count'], 'time')}{quoted}."
-    section.highlight = ("Commonest failure", sentence)
+    section.highlight = ("Top failure", sentence)
     return section
 
 
@@ -158,7 +173,7 @@ def loops(found: Findings, excerpts: Excerpts | None) -> Section:
     section.tables = [table("Loops", rows, columns, links=links, note=note)]
     top = rows.row(0, named=True)
     section.highlight = (
-        "Most looping",
+        "Top loop",
         f"{top['kind']}: {top['tools']}, {count(top['calls'], 'call')} "
         f"in {count(top['conversations'], 'conversation')}.",
     )
@@ -171,19 +186,12 @@ def usage(found: Findings) -> Section:
     models, timed, conversations = found.models, found.totals["timed"], found.totals["conversations"]
     if not timed and models.is_empty():
         return section
-    times = (
-        "These logs hold no times, so use is shown by model only."
-        if not timed
-        else f"Only {timed:,} of {conversations:,} conversations have a time."
-        if timed < conversations
-        else "Every conversation has a time."
+    billed = found.totals["billed"]
+    times = f"Times are logged in {_some(timed, conversations)}" if timed else "These logs hold no times"
+    billing = (
+        f"billed tokens are logged in {_some(billed, conversations)}" if billed else "no billed tokens are"
     )
-    source = (
-        "No billed tokens were logged."
-        if models.is_empty()
-        else "Billed tokens are as the providers logged them."
-    )
-    section.lead = f"{times} {source}"
+    section.lead = f"{times}; {billing}."
     section.figures = drawn(plots.activity(found), plots.billed(found) or plots.models(found))
     if models.is_empty():
         return section
@@ -201,6 +209,12 @@ def usage(found: Findings) -> Section:
     note += f" No price is known for {listed(unpriced)}." if len(unpriced) else ""
     section.tables = [table("Models", models.head(_MOST_MODELS), columns, note=note)]
     return section
+
+
+def _some(number: int, conversations: int) -> str:
+    return (
+        "every conversation" if number == conversations else f"{number:,} of {conversations:,} conversations"
+    )
 
 
 def conversations(found: Findings, excerpts: Excerpts | None) -> Section:
@@ -242,9 +256,7 @@ def conversations(found: Findings, excerpts: Excerpts | None) -> Section:
         Column("errors", "Failures", tone=lambda _: "bad"),
         Column("tokens", "Text", unit="est. tokens"),
     ]
-    links: list[list[Link]] = (
-        [[excerpts.conversation(name)] for name in rows["conversation_id"]] if excerpts else []
-    )
+    links = [[excerpts.conversation(name)] for name in rows["conversation_id"]] if excerpts else []
     note = "“msgframe show” prints any conversation in full."
     section.tables = [table("Conversations", rows, columns, links=links, note=note)] if len(rows) else []
     return section

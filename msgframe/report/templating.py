@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from msgframe.display.text import printable
-from msgframe.report.wording import count, shortened
+from msgframe.report.wording import count, seconds, shortened
 
 
 def _as_shown(value: object) -> object:
@@ -23,5 +23,5 @@ def templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters.update(count=count, shortened=shortened)
+    environment.filters.update(count=count, seconds=seconds, shortened=shortened)
     return environment

@@ -22,6 +22,7 @@ class Link:
 
     conversation_id: str
     anchor: str | None = None
+    label: str | None = None
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Excerpts:
 
     def conversation(self, conversation_id: str) -> Link:
         """Point at a conversation."""
-        return Link(conversation_id, self._want(conversation_id).anchor)
+        return Link(conversation_id, self._want(conversation_id).anchor, "Transcript")
 
     def failure(self, conversation_id: str, message_index: int) -> Link:
         """Point at a result."""

@@ -35,6 +35,11 @@ def dollars(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
+def seconds(duration: float) -> str:
+    """Return a duration in hundredths, unless that would read as nothing."""
+    return "<0.01" if 0 < duration < 0.005 else f"{duration:,.2f}"
+
+
 def span(first: datetime, last: datetime) -> str:
     """Return "10 Mar 2025 to 16 Mar 2025", or one day."""
     return " to ".join(dict.fromkeys(f"{time.day} {time:%b %Y}" for time in (first, last)))
