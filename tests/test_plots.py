@@ -32,6 +32,13 @@ def test_each_chart_draws_from_a_few_rows_without_text(examples, name):
     assert spec["title"]["text"] in vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
+def test_a_notebook_gets_a_drawing_unless_you_choose_a_renderer(small):
+    chart = small.plot.tools().properties(width=300)
+    assert list(chart._repr_mimebundle_()) == ["image/svg+xml"]
+    with alt.renderers.enable("html"):
+        assert list(chart._repr_mimebundle_()) == ["text/html"]
+
+
 def test_tools_and_errors(small):
     assert values(small.plot.tools(), "name") == {
         ("pay", "Succeeded"): 1,
@@ -62,7 +69,12 @@ def test_usage_keeps_empty_days_and_counts_cached_input_once():
     usage = {"prompt_tokens": 100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 60}}
     days = [[user(), says(usage=usage, timestamp=f"2025-03-0{day}T12:00:00Z")] for day in (1, 4, 4)]
     chart = mf.from_messages(days).plot.usage()
-    assert chart.to_dict()["encoding"]["x"]["scale"]["domain"] == ["1 Mar", "2 Mar", "3 Mar", "4 Mar"]
+    assert chart.to_dict()["layer"][0]["encoding"]["x"]["scale"]["domain"] == [
+        "1 Mar",
+        "2 Mar",
+        "3 Mar",
+        "4 Mar",
+    ]
     last = {series: value for (day, series), value in values(chart, "period").items() if day == "4 Mar"}
     assert last == {"Input": 80, "Cached input": 120, "Output": 14}
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import altair as alt
 import polars as pl
+import vl_convert
 
 from msgframe.report.wording import shortened
-
-Chart = alt.Chart | alt.LayerChart
 
 BLUE, PALE, RED, GREY, AMBER, GREEN = "#5b7cfa", "#a9bbfd", "#e5565d", "#98a1b3", "#e9a23b", "#2fa36b"
 # The style sheet swaps these three in a dark page.
@@ -45,15 +44,32 @@ _LOOK: dict[str, Any] = {
 }
 
 
-def _finished(chart: Chart, title: str, subtitle: str, height: int) -> Chart:
-    finished: Chart = chart.properties(
+class Chart(alt.LayerChart):
+    """An Altair chart that a notebook shows with no network."""
+
+    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
+        # Altair's default renderer makes the browser fetch Vega. One that the user chose is respected.
+        if alt.renderers.active != "default":
+            return super()._repr_mimebundle_(*arguments, **options)
+        return {"image/svg+xml": as_svg(self.to_dict())}
+
+
+def as_svg(spec: dict[str, Any]) -> str:
+    """Draw a Vega-Lite specification, refusing it any URL."""
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _finished(layers: list[alt.Chart], title: str, subtitle: str, height: int, **more: Any) -> Chart:
+    return Chart(
+        layer=layers,
         title=alt.Title(title, subtitle=subtitle),
         width=_WIDTH,
         height=height,
-        padding=0,
-        autosize={"type": "fit-x"},
-    ).configure(**_LOOK)
-    return finished
+        padding=12,
+        autosize=alt.AutoSizeParams(type="fit-x"),
+        config=alt.Config(**_LOOK),
+        **more,
+    )
 
 
 def _colours(series: Mapping[str, str], present: Iterable[str]) -> alt.Color:
@@ -100,7 +116,7 @@ def ranking(
         order="order:Q",
         tooltip=["name:N", "series:N", alt.Tooltip("value:Q", format=",.4~r")],
     )
-    return _finished(alt.LayerChart(layer=[bars, *_captions(rows)]), title, subtitle, _ROW * len(rows))
+    return _finished([bars, *_captions(rows)], title, subtitle, _ROW * len(rows))
 
 
 def intervals(frame: pl.DataFrame, verdicts: Mapping[str, str], title: str, subtitle: str) -> Chart:
@@ -121,7 +137,7 @@ def intervals(frame: pl.DataFrame, verdicts: Mapping[str, str], title: str, subt
         base.mark_circle(size=70, opacity=1, yOffset=6).encode(x="value:Q"),
         *_captions(rows),
     ]
-    return _finished(alt.LayerChart(layer=layers), title, subtitle, _ROW * len(rows))
+    return _finished(layers, title, subtitle, _ROW * len(rows))
 
 
 def over_time(frame: pl.DataFrame, series: Mapping[str, str], title: str, subtitle: str) -> Chart:
@@ -136,14 +152,14 @@ def over_time(frame: pl.DataFrame, series: Mapping[str, str], title: str, subtit
         order="order:Q",
         tooltip=["period:O", "series:N", alt.Tooltip("value:Q", format=",")],
     )
-    return _finished(columns, title, subtitle, 190)
+    return _finished([columns], title, subtitle, 190)
 
 
 def matrix(frame: pl.DataFrame, rows: list[str], columns: list[str], title: str, subtitle: str) -> Chart:
     """Shade each cell at `row` and `column`, which are places in the lists, by its `share`."""
     # Names reach the axes as data: written into an expression, they could be taken for code.
     names = [
-        alt.param(name=name, value=[shortened(label, 26) for label in labels])
+        alt.VariableParameter(name=name, value=[shortened(label, 26) for label in labels])
         for name, labels in (("row_names", rows), ("column_names", columns))
     ]
     axis: dict[str, Any] = {
@@ -166,9 +182,11 @@ def matrix(frame: pl.DataFrame, rows: list[str], columns: list[str], title: str,
         ),
         cells.mark_text(fontSize=alt.expr("width < 250 ? 9 : 11"), aria=False).encode(text="figure:N"),
     ]
-    return _finished(alt.LayerChart(layer=layers).add_params(*names), title, subtitle, 27 * len(rows))
+    return _finished(layers, title, subtitle, 27 * len(rows), params=names)
 
 
 def notice(why: str) -> Chart:
     """Say why there is nothing to draw."""
-    return _finished(alt.Chart(pl.DataFrame({"why": [why]})).mark_point(opacity=0), "Nothing to draw", why, 1)
+    return _finished(
+        [alt.Chart(pl.DataFrame({"why": [why]})).mark_point(opacity=0)], "Nothing to draw", why, 1
+    )

@@ -4,13 +4,13 @@ from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from msgframe import __version__
 from msgframe.analysis.redaction import mask, redacted
 from msgframe.export.files import whole_file
 from msgframe.loading.dataset import Dataset
@@ -85,7 +85,7 @@ def _content(found: Findings, before: Findings | None, excerpts: Excerpts | None
         ],
         "has_text": excerpts is not None,
         "encoding": getattr(encoding, "name", encoding),
-        "version": __version__,
+        "version": version("msgframe"),
         "style": _asset("page.css"),
         "script": _asset("page.js"),
     }

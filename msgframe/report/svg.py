@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import altair as alt
-import vl_convert
 from markupsafe import Markup
+
+from msgframe.report.charts import Chart, as_svg
 
 # Scaling one drawing would scale its text too. The style sheet shows the width that fits.
 _WIDTHS = {"narrow": 336, "medium": 528, "wide": 1100}
@@ -19,15 +19,11 @@ class Figure:
     drawings: dict[str, Markup]
 
 
-def draw(chart: alt.TopLevelMixin) -> Figure:
+def draw(chart: Chart) -> Figure:
     """Draw a chart at each width. Its title becomes a caption, which can wrap."""
     spec = chart.to_dict(validate=False)
     title = spec.pop("title")
+    spec |= {"background": None, "padding": 0}
     # Vega escapes the text that it writes.
-    drawings = {
-        name: Markup(
-            vl_convert.vegalite_to_svg({**spec, "width": width, "background": None}, allowed_base_urls=[])
-        )
-        for name, width in _WIDTHS.items()
-    }
+    drawings = {name: Markup(as_svg({**spec, "width": width})) for name, width in _WIDTHS.items()}
     return Figure(title["text"], title["subtitle"], drawings)
