@@ -85,7 +85,6 @@ def test_parquet_is_typed_and_reads_back(logs, tmp_path):
     assert [json.loads(text).get("reward") for text in again.conversations["metadata"]] == [1, 0, None]
 
 
-@pytest.mark.xfail(strict=True, reason="the table reader takes is_error as a flag whatever error_source says")
 def test_parquet_keeps_what_marked_each_failure(logs, tmp_path):
     again = mf.read(logs.write(tmp_path / "out.parquet"))
     assert again.tool_results["error_source"].to_list() == ["flag", None, "text", None]

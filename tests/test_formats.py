@@ -72,12 +72,10 @@ SPELLINGS = {
         },
         {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Ask."}]},
         {
-
-                "type": "function_call",
-                "call_id": "t",
-                "name": "weather",
-                "arguments": json.dumps(ARGUMENTS)
-            ,
+            "type": "function_call",
+            "call_id": "t",
+            "name": "weather",
+            "arguments": json.dumps(ARGUMENTS),
             "usage": {"input_tokens": 10, "input_tokens_details": {"cached_tokens": 4}, "output_tokens": 7},
         },
         {"type": "function_call_output", "call_id": "t", "output": "Error: down"},
@@ -86,7 +84,9 @@ SPELLINGS = {
     "langchain": [
         {"type": "human", "data": {"content": "Rain?"}},
         {
-            "lc": 1, "type": "constructor", "id": ["langchain", "schema", "messages", "AIMessage"],
+            "lc": 1,
+            "type": "constructor",
+            "id": ["langchain", "schema", "messages", "AIMessage"],
             "kwargs": {
                 "content": [{"type": "tool_use", "id": "t", "name": "weather", "input": ARGUMENTS}],
                 "additional_kwargs": {"reasoning_content": "Ask."},
@@ -126,7 +126,9 @@ SPELLINGS = {
         {"role": "user", "content": "Old", "from_history": True},
         {"role": "user", "content": "Rain?", "images": [{"content": IMAGE}], "from_history": False},
         {
-            "role": "assistant", "reasoning_content": "Ask.", "from_history": False,
+            "role": "assistant",
+            "reasoning_content": "Ask.",
+            "from_history": False,
             "tool_calls": [{"id": "t", "function": {"name": "weather", "arguments": json.dumps(ARGUMENTS)}}],
             "metrics": {"input_tokens": 10, "cache_read_tokens": 4, "output_tokens": 7},
         },

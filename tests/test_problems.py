@@ -102,6 +102,19 @@ def test_unknown_tool_blocks_and_nameless_calls_are_listed(jsonl):
     assert len(logs) == 3
 
 
+def test_odd_values_that_fuzzing_found():
+    metrics = {"input_tokens": 1, "output_tokens": {"a": 1}}
+    odd = {
+        "role": "assistant",
+        "from_history": False,
+        "metrics": metrics,
+        "timestamp": "0001-01-01T00:00:00+23:00",
+    }
+    logs = mf.from_messages([[odd]])
+    assert logs.messages.select("input_tokens", "output_tokens", "created_at").rows() == [(1, None, None)]
+    assert logs.problems["kind"].to_list() == ["bad_time"]
+
+
 def test_strict_raises_at_the_first(tmp_path):
     (tmp_path / "log.jsonl").write_text(f"{GOOD}\n{{one\n{{two\n")
     with pytest.raises(mf.RecordError, match=r"log\.jsonl:2: bad_json"):

@@ -205,7 +205,13 @@ def test_agno_history_members_and_migrated_databases(tmp_path):
     reply = calls(call("f", "c"), metrics={"input_tokens": 5, "cache_read_tokens": 2, "output_tokens": 1})
     timed = [{"tool_call_id": "c", "metrics": {"duration": 0.5}}]
     member = agno_run(
-        "member", reply, result("c"), parent_run_id="lead", tools=timed, model_provider="Anthropic"
+        "member",
+        reply,
+        result("c"),
+        parent_run_id="lead",
+        tools=timed,
+        model="small",
+        model_provider="Anthropic",
     )
     runs = [member, agno_run("lead", system(), user("One"), member_responses=[member])]
     runs.append(agno_run("next", system(), reply | {"from_history": True}, user("Two")))
@@ -219,4 +225,5 @@ def test_agno_history_members_and_migrated_databases(tmp_path):
     logs = mf.read(path, strict=True)
     assert logs.messages["role"].to_list() == ["system", "user", "assistant", "tool", "user"]
     assert (billed(logs), logs.tool_results["duration"].to_list()) == ((7, 1), [0.5])
+    assert logs.tool_calls["model"].to_list() == ["small"]
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])

@@ -15,10 +15,21 @@ def test_every_measure():
     report = mf.from_messages([first, exchange("f", "a b")]).tool_report()
     assert report.row(0, named=True) == pytest.approx(
         {
-            "tool_name": "f", "calls": 4, "conversations": 2, "errors": 1, "error_rate": 0.25,
-            "unanswered": 1, "orphan_results": 0, "invalid_arguments": 1, "argument_tokens": 4,
-            "result_tokens": 6, "result_tokens_p50": 2, "result_tokens_p95": 2.9, "result_tokens_max": 3,
-            "duration_p50": 2, "duration_p95": 2.9,
+            "tool_name": "f",
+            "calls": 4,
+            "conversations": 2,
+            "errors": 1,
+            "error_rate": 0.25,
+            "unanswered": 1,
+            "orphan_results": 0,
+            "invalid_arguments": 1,
+            "argument_tokens": 4,
+            "result_tokens": 6,
+            "result_tokens_p50": 2,
+            "result_tokens_p95": 2.9,
+            "result_tokens_max": 3,
+            "duration_p50": 2,
+            "duration_p95": 2.9,
         }
     )
     assert report.select("tool_name", "calls", "orphan_results", "error_rate").row(1) == ("g", 0, 1, None)

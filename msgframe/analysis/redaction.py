@@ -46,7 +46,7 @@ def redacted(dataset: Dataset, patterns: Patterns = ()) -> Dataset:
         return [text.encode() for text in _masked_texts(texts, own)]
 
     problems = in_columns(dataset.problems.lazy()).collect()
-    return replace(dataset, problems=problems).changed(in_frame, lambda record: in_records([record])[0])
+    return replace(dataset, problems=problems).changed(in_frame, in_records)
 
 
 def mask(text: str, patterns: Patterns = ()) -> str:

@@ -10,7 +10,7 @@ _ACTS_AS_MARKDOWN = r"""(?x)
     <[A-Za-z/!?] | <[^\ \t\r\n<>]*@ | \]\( | \]: | ``` | ~~~
   | (?:^|[\r\n]) [\ \t>*+\-0-9.)]*
     (?: \#{1,6} (?:[\ \t\r\n]|$) | [\-=_*] [\-=_*\ \t]* (?:[\r\n]|$) )
-  | [*_]{2} (?:Tool\ Call|Result|Reasoning)
+  | [*_]{2} (?:Tool\ Call|Tool|Result|Reasoning):
 """
 _INLINE_MARKS = r"[\\`*\[\]<>&|#~$]|\b_|_\b"
 

@@ -1,5 +1,6 @@
 """Any frame as JSON, JSON Lines, CSV, Markdown or Parquet."""
 
+import io
 from collections.abc import Callable
 from typing import IO
 
@@ -52,7 +53,7 @@ def _json_lines(table: pl.DataFrame) -> str:
     return table.with_columns(pl.col(pl.Binary).bin.encode("base64")).write_ndjson()
 
 
-# Polars returns the text and Python writes it, so that a closed pipe or a full disk raises as usual.
+# Polars makes the bytes and Python writes them, so that a closed pipe or a full disk raises as usual.
 def _write_jsonl(table: pl.DataFrame, file: IO[bytes]) -> None:
     for rows in table.iter_slices(_ROWS_AT_ONCE):
         file.write(_json_lines(rows).encode())
@@ -82,11 +83,17 @@ def _write_markdown(table: pl.DataFrame, file: IO[bytes]) -> None:
         file.write(_flat(rows).select(line.str.join("")).item().encode())
 
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
+def _write_parquet(table: pl.DataFrame, file: IO[bytes]) -> None:
+    compressed = io.BytesIO()
+    table.write_parquet(compressed)
+    file.write(compressed.getbuffer())
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], None]] = {
     "json": _write_json,
     "jsonl": _write_jsonl,
     "csv": _write_csv,
     "markdown": _write_markdown,
-    "parquet": pl.DataFrame.write_parquet,
+    "parquet": _write_parquet,
 }
 TABLE_FORMATS = tuple(_WRITERS)

@@ -125,10 +125,7 @@ class Agno(OpenAIChat):
             cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
             if cached and (provider.startswith(_CACHE_APART) or cached > (usage.input_tokens or 0)):
                 usage.input_tokens = (usage.input_tokens or 0) + cached
-            uncounted = metrics.get("total_tokens") == (usage.input_tokens or 0) + metrics.get(
-                "output_tokens", 0
-            )
-            if provider.startswith(_REASONING_APART) and uncounted:
+            if provider.startswith(_REASONING_APART) and usage.output_tokens == metrics.get("output_tokens"):
                 usage.output_tokens = (usage.output_tokens or 0) + (usage.reasoning_tokens or 0)
             row.usage = usage
 

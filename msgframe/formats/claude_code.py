@@ -38,7 +38,7 @@ class ClaudeCode(Format):
             return
         message = record.get("message")
         if not isinstance(message, dict):
-            raise ValueError(f"a {record['type']} line has no message")
+            raise ValueError("the line has no message")
         rows: list[Row] = []
         self._messages.add(message if "role" in message else {"role": record["type"], **message}, rows)
         timestamp, line_id, response = (

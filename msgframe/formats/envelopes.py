@@ -77,13 +77,9 @@ class Envelopes:
         for place in found:
             conversation = self._conversation(place)
             if len(found) > 1:
-                conversation.original = (
-                    place.envelope if place.inner and not self._shares(place, found) else place.value
-                )
+                is_own = place.inner and not place.envelope is found[0].envelope is found[-1].envelope
+                conversation.original = place.inherited | place.envelope if is_own else place.value
             yield conversation
-
-    def _shares(self, place: _Place, found: list[_Place]) -> bool:
-        return place.envelope is found[0].envelope and place.envelope is found[-1].envelope
 
     def _search(self, record: Record) -> tuple[list[_Place], list[_Place]]:
         level, empty = [_Place((), record, record, (), {})], []

@@ -20,13 +20,10 @@ from msgframe.formats.values import (
 from msgframe.rows import UNKNOWN, FreeformCall, Row
 
 _ROLES = {
-    **{role: role for role in ("system", "user", "assistant", "tool")},
-    "developer": "system",
-    "function": "tool",
-    "ipython": "tool",
-    "human": "user",
-    "ai": "assistant",
-    "model": "assistant",
+    **dict.fromkeys(["system", "developer"], "system"),
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "ai", "model", "gpt", "chatgpt", "function_call"], "assistant"),
+    **dict.fromkeys(["tool", "function", "ipython", "observation"], "tool"),
 }
 _BODY_KEYS = frozenset(
     ["content", "tool_calls", "toolCalls", "function_call", "tool_call_id", "refusal", "reasoning_content"]
@@ -64,6 +61,17 @@ def _read_calls(row: Row, calls: Any, message: Record) -> None:
             )
 
 
+def _read_older_calls(row: Row, calls: Any, message: Record) -> None:
+    """Some SDKs repeat `tool_calls` under an older name."""
+    if calls and not message.get("tool_calls"):
+        _read_calls(row, calls, message)
+
+
+def _list_unknown(row: Row, found: Any, message: Record) -> None:
+    if found:
+        row.problem = ("unknown_block", "a message holds tool calls or results in a field that is not known")
+
+
 def _read_time(row: Row, value: Any, message: Record) -> None:
     if row.created_at is None:
         row.created_at = seconds(value)
@@ -94,9 +102,8 @@ def _sets(field: str, convert: Callable[[Any], Any]) -> Callable[[Row, Any, Reco
 
 _FIELD_READERS: dict[str, Callable[[Row, Any, Record], None]] = {
     **dict.fromkeys(["tool_calls", "toolCalls"], _read_calls),
-    "function_call": lambda row, call, message: (
-        None if message.get("tool_calls") else _read_calls(row, call, message)
-    ),
+    **dict.fromkeys(["toolInvocations", "tool_results", "tool_responses", "tool_uses"], _list_unknown),
+    **dict.fromkeys(["function_call", "function_calls", "functionCall", "tool_call"], _read_older_calls),
     **dict.fromkeys(["tool_call_id", "toolCallId"], _sets("tool_call_id", label)),
     "name": _sets("name", label),
     "tool_name": _sets("tool_name", label),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from msgframe.formats.base import Format, Record, UnreadableError
-from msgframe.formats.envelopes import Envelopes
+from msgframe.formats.envelopes import MODEL_KEYS, Envelopes
 from msgframe.formats.messages import Dialects
 from msgframe.formats.openai_chat import MESSAGE_KEYS, OpenAIChat
 from msgframe.formats.plain import PlainRecords
@@ -13,6 +13,7 @@ from msgframe.formats.unknown import unknown
 from msgframe.formats.usage import usage_of
 from msgframe.formats.values import (
     CONVERSATION_ID_KEYS,
+    TIME_KEYS,
     first,
     label,
     mapping,
@@ -24,6 +25,8 @@ from msgframe.formats.values import (
 from msgframe.jsontext import parse
 from msgframe.rows import Conversation, Fragment, Row, widened
 
+# What a format's code raises on a record that lacks what it expects.
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError)
 _ID_KEYS = frozenset(CONVERSATION_ID_KEYS)
 # How msgframe's own table holds a conversation with no messages.
 _EMPTY_ROW = {"conversation_id", "metadata"}
@@ -90,22 +93,30 @@ class Reader:
                     yield conversation
         except UnreadableError:
             raise
-        except (ValueError, TypeError, KeyError, AttributeError, IndexError) as error:
-            raise UnreadableError("bad_record", f"{type(error).__name__}: {error!s:.200}") from error
+        except _MALFORMED as error:
+            raise _bad_record(error) from error
         if not found:
             raise unknown(record, alone=len(self._neighbours()) < 2)
 
     def normalise(self, conversation: Conversation) -> Conversation:
         """Replace a conversation's messages with rows."""
+        try:
+            return self._normalise(conversation)
+        except _MALFORMED as error:
+            raise _bad_record(error) from error
+
+    def _normalise(self, conversation: Conversation) -> Conversation:
         origins: list[int] = []
         keys = conversation.keys if isinstance(conversation, Fragment) else None
         messages = own_messages(conversation) if keys is None else conversation.messages
-        if keys is not None or conversation.usage:
+        # Fragments of one conversation may name different models, so each says so on its own replies.
+        own_model = conversation.model if isinstance(conversation, Fragment) else None
+        if keys is not None or conversation.usage or own_model:
             found, name = self.dialects.rows(messages, origins)
             rows = widened(found)
             if keys is not None:
                 _key_rows(rows, origins, keys)
-            _bill_last_reply(rows, conversation.usage)
+            _complete_replies(rows, conversation.usage, own_model)
             conversation.messages = rows
         else:
             conversation.messages, name = self.dialects.rows(messages)
@@ -198,6 +209,11 @@ def own_messages(conversation: Conversation) -> Sequence[Any]:
     return messages
 
 
+def _bad_record(error: Exception) -> UnreadableError:
+    cause = "" if type(error) is ValueError else f"{type(error).__name__}: "
+    return UnreadableError("bad_record", f"{cause}{error!s:.200}")
+
+
 def _adopt(conversation: Conversation, format: str) -> None:
     """Take what a user's format yields, whose ids and times may be as they were logged."""
     conversation.format, conversation.started_at = format, seconds(conversation.started_at)
@@ -224,9 +240,11 @@ def _key_rows(rows: list[Row], origins: list[int], keys: Sequence[str | None]) -
             row.key = f"{keys[origin]}:{place - first_row.setdefault(origin, place)}"
 
 
-def _bill_last_reply(rows: list[Row], usage: object) -> None:
+def _complete_replies(rows: list[Row], usage: object, model: str | None) -> None:
     replies = [row for row in rows if row.role == "assistant"]
-    if replies and not any(row.usage for row in rows):
+    for reply in replies:
+        reply.model = reply.model or model
+    if usage and replies and not any(row.usage for row in rows):
         replies[-1].usage = usage_of(usage)
 
 
@@ -235,19 +253,16 @@ def _line(record: Record, messages: list[Record] | None = None) -> Fragment:
     named = label(first(record, CONVERSATION_ID_KEYS))
     fields = {key: value for key, value in record.items() if key not in MESSAGE_KEYS and key not in _ID_KEYS}
     fields.pop("message", None)
-    order = number(fields.get("message_index")) or 0
+    order, model, started_at = number(fields.get("message_index")) or 0, None, None
     if "metadata" in fields and ("message_index" in fields or messages == []):
         # msgframe's own table: its other columns are worked out again.
         fields = mapping(unwrapped(fields["metadata"]))
+        model, started_at = label(first(fields, MODEL_KEYS)), seconds(first(fields, TIME_KEYS))
     elif "message_index" in fields:
         fields = {} if "token_count" in fields else without(fields, "message_index")
-    return Fragment(
-        [record] if messages is None else messages,
-        named,
-        fields,
-        group=f"lines:{named}" if named else "",
-        order=order,
-    )
+    group = f"lines:{named}" if named else ""
+    own = [record] if messages is None else messages
+    return Fragment(own, named, fields, model, started_at, group=group, order=order)
 
 
 def _by_conversation(messages: list[Any]) -> Iterator[Conversation]:

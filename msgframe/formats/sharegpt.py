@@ -10,7 +10,7 @@ from msgframe.rows import Row
 
 _CALLERS = {"function_call", "function", "tool_call"}
 _ANSWERERS = {"observation", "tool", "function_response", "function-response", "tool_response"}
-_ASSISTANTS = {"gpt", "chatgpt", "bing", "bard"}
+_ASSISTANTS = {"bing", "bard"}
 _TAGGED_CALL = re.compile(r"<tool_call>\s*+((?:(?!</?tool_call>).)*+)</tool_call>", re.DOTALL)
 _TAGGED_RESULT = re.compile(r"<tool_response>\s*+((?:(?!</?tool_response>).)*+)</tool_response>", re.DOTALL)
 

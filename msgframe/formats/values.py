@@ -61,7 +61,8 @@ def seconds(value: object) -> float | None:
     if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
         value = _parse_time(value)
     if isinstance(value, datetime):
-        return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
+        moment = (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
+        return moment if 0 <= moment <= _YEAR_5000 else None
     if isinstance(value, date):
         return seconds(value.isoformat())
     amount = number(value)

@@ -25,7 +25,8 @@ _OPTIONAL: dict[str, pl.DataType | type[pl.DataType]] = {
     "duration": pl.Float64,
 }
 _FLAG, _TEXT = pl.col("failed"), pl.col("reads_as_failure")
-_ELAPSED = (pl.col("created_at") - pl.col("called_at")).dt.total_microseconds() / 1e6
+# Polars divides long and short columns differently in the last digit, which would tie results to shard size.
+_ELAPSED = ((pl.col("created_at") - pl.col("called_at")).dt.total_microseconds() / 1e6).round(6)
 _RESULT_COLUMNS = {
     "tool_name": pl.coalesce("tool_name", "name", "called", pl.lit(UNKNOWN)),
     "is_error": pl.coalesce(_FLAG, _TEXT, False),

@@ -17,7 +17,7 @@ from msgframe.loading.sources import Source
 from msgframe.loading.streams import open_stream, skip
 
 FrameStep = Callable[[FrameName, pl.LazyFrame], pl.LazyFrame]
-RecordStep = Callable[[bytes], bytes]
+RecordStep = Callable[[list[bytes]], list[bytes]]
 
 _CONVERSATIONS_AT_ONCE = 2000
 
@@ -79,10 +79,10 @@ class Dataset:
             held = scan_parts([part for part in self.parts() if part.number in numbers], "records")
             found = held.filter(pl.col(KEY).is_in(wanted[KEY].implode())).collect()
             ordered = wanted.join(found, on=KEY, maintain_order="left_right").drop(KEY)
-            for record in self._fetch(ordered):
-                for step in self.record_steps:
-                    record = step(record)
-                yield record
+            fetched = self._fetch(ordered)
+            for step in self.record_steps:
+                fetched = step(fetched)
+            yield from fetched
 
     def _fetch(self, records: pl.DataFrame) -> list[bytes]:
         """Return the bytes of records, reading each file once and forwards, as compression requires."""

@@ -137,6 +137,9 @@ def _tidied(rows: Iterable[Record]) -> Iterator[Record | None]:
 
 def _message(record: Record) -> Record:
     record.setdefault("content", None)
+    if record.pop("error_source", None) == "text":
+        # In msgframe's own table, that verdict was not the log's flag.
+        record.pop("is_error", None)
     record["role"] = record.pop("logged_role", record["role"])
     if "tool_calls" in record:
         record["tool_calls"] = _cell(record["tool_calls"])

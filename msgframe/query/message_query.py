@@ -15,6 +15,8 @@ from msgframe.analysis.listing import Listing
 from msgframe.analysis.outline import Outline
 from msgframe.analysis.search import matching
 from msgframe.errors import UsageError
+from msgframe.formats.messages import as_dict
+from msgframe.formats.values import mapping
 from msgframe.frames.schemas import FrameName
 from msgframe.jsontext import encodable
 from msgframe.query.counting import Counter, tokens_by_row
@@ -108,7 +110,11 @@ class MessageQuery:
             content=content and encodable(content),
             regex=regex,
         )
-        return listing.messages_of(found.select("message_index").collect(engine="in-memory").to_series())
+        messages = listing.messages_of(found.select("message_index").collect(engine="in-memory").to_series())
+        if role is not None and role != role.lower():
+            # Normalised roles are in lower case, so any other spelling means the role as it was logged.
+            return [message for message in messages if mapping(as_dict(message)).get("role") == role]
+        return messages
 
     def slice(self, start: int = 0, end: int | None = None) -> list[Any]:
         """Return `messages[start:end]`."""
