@@ -51,7 +51,7 @@ def orjson_loop(path, count=None):
 
     with open(path, "rb", buffering=2**20) as lines:
         for number, line in enumerate(lines):
-            names = {}
+            names, used = {}, set()
             for message in orjson.loads(line)["messages"]:
                 if message["role"] == "tool":
                     name = names[message["tool_call_id"]]
@@ -63,9 +63,10 @@ def orjson_loop(path, count=None):
                     for call in message.get("tool_calls") or ():
                         name = names[call["id"]] = call["function"]["name"]
                         calls[name] += 1
+                        used.add(name)
                         if count:
                             arguments[name].append(call["function"]["arguments"])
-            conversations.update(set(names.values()))
+            conversations.update(used)
             if count and number % 200 == 0:
                 count_waiting()
     answer = {

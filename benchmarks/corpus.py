@@ -17,8 +17,10 @@ morning evening earlier later available price difference total provide help than
 membership certificate upgrade seats direct connecting itinerary proceed information updated original method
 eligible within hours assistance anything else today checked allowance compensation delayed weather traveller
 """.split()  # noqa: SIM905
-OTHER_SCRIPTS = """予約 変更 航空券 確認 お願いします 支払い 荷物 空港 бронирование рейс оплата багаж пожалуйста
-изменить الحجز رحلة تأكيد الدفع बुकिंग उड़ान भुगतान कृपया 航班 取消 退款 乘客 예약 항공편 결제 🙂
+OTHER_SCRIPTS = """予約 変更 航空券 確認 お願いします 支払い 荷物 空港
+бронирование рейс оплата багаж пожалуйста изменить
+الحجز رحلة تأكيد الدفع बुकिंग उड़ान भुगतान कृपया
+航班 取消 退款 乘客 예약 항공편 결제 🙂
 """.split()  # noqa: SIM905
 TOOLS = """get_booking find_flights get_customer update_flights calculate cancel_booking book_flight
 update_bags think hand_over send_voucher list_airports

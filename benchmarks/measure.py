@@ -54,7 +54,7 @@ def run(command, repeats=3, before=lambda: None):
 
 
 def peak_megabytes(command):
-    """Return the peak resident memory over all of a command's processes. Sampling costs time, so it runs alone."""
+    """Return the peak resident memory over a command's processes. Sampling would skew a timing."""
     process, peak = (
         psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
         0,

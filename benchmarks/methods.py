@@ -10,6 +10,9 @@ from benchmarks.measure import MSGFRAME, arguments, best, header, row, run
 from benchmarks.spellings import openai_chat_with_usage
 
 SIZES = {"1": 0.001, "200": 3.5, "60,000": 1060}
+QUESTIONS = ["stats", "failures", "loops", "transitions", "usage", "context_cost", "declared_tools"]
+PLAIN_METHODS = [*QUESTIONS, "timeline", "to_arrow", "to_pandas"]
+PLAIN_COMMANDS = ["tools", *(name.replace("_", "-") for name in QUESTIONS), "arguments", "problems"]
 SQL = "select tool_name, count(*) from tool_calls group by 1"
 
 
@@ -31,16 +34,25 @@ def methods(out):
         "plot.tools()": lambda logs: logs.plot.tools(),
         "report(path)": lambda logs: logs.report(out / "report.html"),
     }.items()
-    for name in "stats timeline failures loops transitions usage context_cost declared_tools to_arrow to_pandas".split():  # noqa: SIM905
+    for name in PLAIN_METHODS:
         yield f"{name}()", getattr(mf.Logs, name)
     for kind in ("jsonl", "parquet", "csv", "md"):
         yield f"write(.{kind})", lambda logs, kind=kind: logs.write(out / f"export.{kind}")
 
 
 def commands(logs, first_id, out):
-    for name in (
-        ["tools", "stats", "problems", "failures", "loops", "transitions", "arguments", "declared-tools", "usage", "context-cost"]
-    ):
+    for name in [
+        "tools",
+        "stats",
+        "problems",
+        "failures",
+        "loops",
+        "transitions",
+        "arguments",
+        "declared-tools",
+        "usage",
+        "context-cost",
+    ]:
         yield name, [name, logs]
     yield "search", ["search", logs, "--content", "is full"]
     yield "show", ["show", logs, first_id]

@@ -9,7 +9,7 @@ CHAT_USAGE = {"prompt_tokens": 1200, "completion_tokens": 60}
 
 
 def _respelled(number, text, call, result):
-    """Spell each message with `text(role, content)`, `call(id, name, arguments)` or `result(id, name, output)`."""
+    """Spell messages with `text(role, content)`, `call(id, name, arguments)` and `result(id, name, text)`."""
     spelled = []
     for message in conversation(number)["messages"]:
         if "tool_calls" in message:

@@ -10,6 +10,8 @@ FAILURES = [
     "  ERROR - no such table",
     "Error executing tool search: timeout",
     "Error 503",
+    "\x1b[31mError: in red\x1b[0m",
+    "failed in sandbox: exit code 1",
     "error: pathspec 'x' did not match",
     "Traceback (most recent call last):\n  File ...",
     "ValueError: bad amount",

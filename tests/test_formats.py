@@ -183,7 +183,8 @@ def test_every_format_gives_the_same_frames(jsonl, name, way):
             },
             {
                 "from": "tool",
-                "value": '<tool_response>{"name": "a", "content": "one"}</tool_response><tool_response>two</tool_response>',
+                "value": '<tool_response>{"name": "a", "content": "one"}</tool_response>'
+                "<tool_response>two</tool_response>",
             },
         ],
     ],

@@ -4,8 +4,16 @@ from chat import call, calls, exchange, result, says, system, user
 
 import msgframe as mf
 
-LONG = [system(), user("Find it"), calls(call("f", "1"), call("g", "2")), result("1", "TIMEOUT"), result("2", "Error: x"),
-        says("Sorry"), system("Later"), user("Bye")]  # fmt: skip
+LONG = [
+    system(),
+    user("Find it"),
+    calls(call("f", "1"), call("g", "2")),
+    result("1", "TIMEOUT"),
+    result("2", "Error: x"),
+    says("Sorry"),
+    system("Later"),
+    user("Bye"),
+]
 
 
 @pytest.fixture(scope="module")

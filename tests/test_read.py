@@ -85,9 +85,18 @@ def test_nan_and_lone_surrogates_are_ordinary(tmp_path):
 
 @pytest.mark.parametrize(
     "time",
-    [1735689600, 1735689600000, 1735689600.0, "1735689600", "2025-01-01T00:00:00Z", "2025-01-01 02:00:00+02:00",
-     "2025-01-01T00:00:00", "2025/01/01 00:00:00", "Wed, 01 Jan 2025 00:00:00 GMT"],
-)  # fmt: skip
+    [
+        1735689600,
+        1735689600000,
+        1735689600.0,
+        "1735689600",
+        "2025-01-01T00:00:00Z",
+        "2025-01-01 02:00:00+02:00",
+        "2025-01-01T00:00:00",
+        "2025/01/01 00:00:00",
+        "Wed, 01 Jan 2025 00:00:00 GMT",
+    ],
+)
 def test_times_in_any_spelling(time):
     logs = mf.from_messages([[says(timestamp=time)]])
     assert logs.conversations["started_at"][0].isoformat() == "2025-01-01T00:00:00+00:00"

@@ -59,3 +59,17 @@ def test_pandas_cells_may_mix_text_and_blocks():
     table = pd.DataFrame({"chat": [[user("a"), user([{"type": "text", "text": "b"}])]], "reward": [0.5]})
     logs = mf.read(table).where(reward=0.5)
     assert logs.messages["content"].to_list() == ["a", "b"]
+
+
+def test_csv_with_spaces_day_numbers_and_odd_counts(tmp_path):
+    rows = [
+        "Role, Content, Input Tokens, Created At",
+        "assistant, a, 12, 45658.5",
+        "  ",
+        'assistant, b, "1,234", ',
+    ]
+    (tmp_path / "table.csv").write_text("\n".join(rows))
+    logs = mf.read(tmp_path)
+    assert logs.messages.select("content", "input_tokens").rows() == [("a", 12), ("b", None)]
+    assert logs.messages["created_at"][0].isoformat() == "2025-01-01T12:00:00+00:00"
+    assert logs.problems.select("line", "kind").rows() == [(4, "bad_number")]

@@ -96,6 +96,12 @@ def _read_usage(row: Row, usage: Any, message: Record) -> None:
     row.usage = row.usage or usage_of(unwrapped(usage))
 
 
+def _read_count(row: Row, count: Any, message: Record) -> None:
+    _read_usage(row, message, message)
+    if isinstance(count, str) and number(count) is None:
+        row.problem = ("bad_number", f"the token count {count!r:.40} is not a plain number")
+
+
 def _sets(field: str, convert: Callable[[Any], Any]) -> Callable[[Row, Any, Record], None]:
     return lambda row, value, _: setattr(row, field, convert(value))
 
@@ -120,8 +126,8 @@ _FIELD_READERS: dict[str, Callable[[Row, Any, Record], None]] = {
     "usage": _read_usage,
     # A table with one row a message has a column for each count.
     **dict.fromkeys(
-        ["input_tokens", "output_tokens", "prompt_tokens"],
-        lambda row, _, message: _read_usage(row, message, message),
+        ["input_tokens", "output_tokens", "prompt_tokens", "completion_tokens"],
+        _read_count,
     ),
     **dict.fromkeys(["extra", "raw_data"], _read_response),
     **dict.fromkeys(TIME_KEYS, _read_time),

@@ -3,7 +3,7 @@
 import polars as pl
 
 # "Error handling in Go" opens a document; "Error reading file" and "Error: ..." open a failure.
-_LEADING = r"""(?x) ^\s* (?:OBSERVATION:\s*)? (?:
+_LEADING = r"""(?x) ^\s* (?:OBSERVATION:\s*)? (?:\x1b\[[\d;]*m)* (?:
     (?:Error|ERROR) (?: \s*(?:[:!,.(\[\n]|-\s|$)
                       | \s+(?:\d|in\b|on\b|at\b|from\b|with\b|while\b|when\b|during\b|occurred|code:?\s*-?\d
                               |[a-z]+ing\b) )

@@ -10,7 +10,7 @@ from msgframe.frames.schemas import SCHEMAS
 from msgframe.jsontext import encodable
 from msgframe.loading.layout import is_named_json
 
-HARMLESS = ("half_written", "not_a_log", "bad_time")
+HARMLESS = ("half_written", "not_a_log", "bad_time", "bad_number")
 """Kinds that are listed but lose no finished record."""
 
 

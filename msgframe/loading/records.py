@@ -150,7 +150,7 @@ class Values:
             if length is not None:
                 return length
             if not self._fill():
-                raise UnreadableError("bad_json", "the file ends inside this record")
+                raise UnreadableError("bad_json", "the record is cut short, or broken at its end")
 
     def _find_next_record(self) -> bool:
         """After a broken record, move to the next line that opens as it did."""

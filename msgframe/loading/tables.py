@@ -15,13 +15,26 @@ import polars as pl
 
 from msgframe.formats.base import Record, UnreadableError
 from msgframe.formats.openai_chat import MESSAGE_KEYS
-from msgframe.formats.values import CONVERSATION_ID_KEYS, unwrapped
+from msgframe.formats.values import CONVERSATION_ID_KEYS, TIME_KEYS, number, unwrapped
+from msgframe.frames.schemas import BILLED
 
 _LIST_COLUMNS = {"messages", "conversation", "conversations", "traj", "history"}
-_KNOWN_COLUMNS = {*MESSAGE_KEYS, *CONVERSATION_ID_KEYS, *_LIST_COLUMNS, "message_index", "arguments"}
+_OTHER_COLUMNS = ("message_index", "arguments", "prompt_tokens", "completion_tokens", *BILLED)
 _AGNO_COLUMNS = {"runs", "memory", "run_data"}
 _MESSAGE_LIST_CELL = re.compile(r"""\[\s*\{.{0,200}["'](role|from)["']+\s*:""")
 _BATCH_ROWS = 1024
+_DAYS_BEFORE_1970 = 25_569
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+# Where two spellings have the same letters, the snake_case one sorts last and stands.
+_KNOWN_COLUMNS = {
+    _letters(name): name
+    for name in sorted({*MESSAGE_KEYS, *CONVERSATION_ID_KEYS, *_LIST_COLUMNS, *_OTHER_COLUMNS})
+}
 
 
 def is_table(value: object) -> bool:
@@ -71,24 +84,37 @@ def csv_records(stream: IO[bytes], head: bytes) -> Iterator[Record | UnreadableE
     skipped, separator = header
     csv.field_size_limit(2**30)
     text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
-    rows = csv.reader(text, delimiter=separator)
+    is_spaced = f"{separator} ".encode() in head.splitlines()[skipped]
+    rows = csv.reader(text, delimiter=separator, skipinitialspace=is_spaced)
     try:
         for _ in range(skipped):
             next(rows)
             yield None
         columns = next(rows)
+        names = list(map(_column_name, columns))
         yield None
         for cells in rows:
             if any(cells[len(columns) :]):
                 yield UnreadableError("bad_record", f"{len(cells)} cells under a header of {len(columns)}")
-            elif cells != columns:
-                yield from _tidied([{name: cell for name, cell in zip(columns, cells, strict=False) if cell}])
+            elif cells == columns or not any(map(str.strip, cells)):
+                yield None
+            else:
+                yield from _tidied([_from_cells(names, cells)])
     except UnicodeDecodeError:
         raise UnreadableError("bad_file", "the file is not UTF-8; save it as CSV UTF-8") from None
     except (csv.Error, StopIteration) as error:
         raise UnreadableError("bad_file", f"not valid CSV: {error}") from None
     finally:
         text.close()
+
+
+def _from_cells(names: list[str], cells: list[str]) -> Record:
+    record: Record = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+    for name in TIME_KEYS:
+        # A spreadsheet may save a time as days since 1900. As seconds, these would all be 1 January 1970.
+        if name in record and 36_000 < (days := number(record[name]) or 0) < 73_000:
+            record[name] = round((days - _DAYS_BEFORE_1970) * 86_400, 3)
+    return record
 
 
 def sqlite_records(location: str) -> Iterator[Record | None]:
@@ -115,8 +141,7 @@ def sqlite_records(location: str) -> Iterator[Record | None]:
 
 
 def _column_name(name: str) -> str:
-    tidy = name.strip().lower().replace(" ", "_")
-    return tidy if tidy in _KNOWN_COLUMNS else name
+    return _KNOWN_COLUMNS.get(_letters(name), name)
 
 
 def _tidied(rows: Iterable[Record]) -> Iterator[Record | None]:
