@@ -7,6 +7,7 @@ follows its call and that failures start with "Error"; msgframe is told nothing.
 import json
 import sys
 from collections import Counter, defaultdict
+from statistics import median
 
 
 def msgframe_library(path):
@@ -34,12 +35,35 @@ def mamba_agents(path):
     return {"calls": calls, "tokens": tokens}
 
 
-def orjson_loop(path, count=None):
+def orjson_counts(path):
+    """Less than the report: only calls and errors."""
     import orjson
 
-    calls, errors, conversations = Counter(), Counter(), Counter()
+    calls, errors = Counter(), Counter()
+    with open(path, "rb", buffering=2**20) as lines:
+        for line in lines:
+            names = {}
+            for message in orjson.loads(line)["messages"]:
+                if message["role"] == "tool":
+                    if message["content"].startswith("Error"):
+                        errors[names[message["tool_call_id"]]] += 1
+                else:
+                    for call in message.get("tool_calls") or ():
+                        name = names[call["id"]] = call["function"]["name"]
+                        calls[name] += 1
+    return {"calls": calls, "errors": {name: errors[name] for name in calls}}
+
+
+def orjson_loop(path, count=None):
+    """The report's columns, written by hand for this one shape of log."""
+    import orjson
+
+    measures = ["calls", "conversations", "errors", "unanswered", "orphan_results", "invalid_arguments"]
+    calls, conversations, errors, unanswered, orphans, invalid = counters = [
+        defaultdict(int) for _ in measures
+    ]
     arguments, results = defaultdict(list), defaultdict(list)
-    argument_tokens, result_tokens = Counter(), defaultdict(list)
+    argument_tokens, result_tokens = defaultdict(int), defaultdict(list)
 
     def count_waiting():
         for name, texts in arguments.items():
@@ -51,35 +75,46 @@ def orjson_loop(path, count=None):
 
     with open(path, "rb", buffering=2**20) as lines:
         for number, line in enumerate(lines):
-            names, used = {}, set()
+            waiting, used = {}, set()
             for message in orjson.loads(line)["messages"]:
                 if message["role"] == "tool":
-                    name = names[message["tool_call_id"]]
+                    if (name := waiting.pop(message["tool_call_id"], None)) is None:
+                        name = message.get("name", "unknown")
+                        orphans[name] += 1
                     if message["content"].startswith("Error"):
                         errors[name] += 1
                     if count:
                         results[name].append(message["content"])
-                else:
-                    for call in message.get("tool_calls") or ():
-                        name = names[call["id"]] = call["function"]["name"]
-                        calls[name] += 1
-                        used.add(name)
-                        if count:
-                            arguments[name].append(call["function"]["arguments"])
-            conversations.update(used)
+                    continue
+                for call in message.get("tool_calls") or ():
+                    name = waiting[call["id"]] = call["function"]["name"]
+                    calls[name] += 1
+                    used.add(name)
+                    try:
+                        orjson.loads(text := call["function"]["arguments"])
+                    except ValueError:
+                        invalid[name] += 1
+                    if count:
+                        arguments[name].append(text)
+            for name in used:
+                conversations[name] += 1
+            for name in waiting.values():
+                unanswered[name] += 1
             if count and number % 200 == 0:
                 count_waiting()
     answer = {
-        "calls": calls,
-        "errors": {name: errors[name] for name in calls},
-        "conversations": conversations,
+        measure: {name: found[name] for name in calls}
+        for measure, found in zip(measures, counters, strict=True)
     }
     if count:
         count_waiting()
-        answer |= {
-            "argument_tokens": argument_tokens,
-            "result_tokens": {name: sum(result_tokens[name]) for name in calls},
-        }
+        answer["argument_tokens"] = argument_tokens
+        for measure, summary in [
+            ("result_tokens", sum),
+            ("result_tokens_max", max),
+            ("result_tokens_p50", median),
+        ]:
+            answer[measure] = {name: summary(result_tokens[name]) for name in calls}
     return answer
 
 

@@ -26,23 +26,26 @@ def main():
     races = [
         ("`tools`", tools, "orjson_toktok_loop"),
         ("`tools --no-tokens`", [*tools, "--no-tokens"], "orjson_loop"),
+        ("`tools --no-tokens`", [*tools, "--no-tokens"], "orjson_counts"),
         ("`tools --no-tokens`", [*tools, "--no-tokens"], "duckdb_sql"),
         ("read + stats + tool_report", contender("msgframe_library", path), "mamba_agents"),
     ]
     print(f"{megabytes_of(path):,.0f} MB")
     header("work", "seconds", "peak MB", "peer", "its seconds", "its peak MB", "ratio")
     for work, ours, peer in races:
-        seconds, output = run(ours, 5)
         if peer != "mamba_agents":
-            their_seconds, their_output = run(contender(peer, path), 5)
+            # Taking turns gives both the same share of a noisy machine.
+            rounds = [(run(ours, 1), run(contender(peer, path), 1)) for _ in range(7)]
+            (seconds, output), (their_seconds, their_output) = map(min, zip(*rounds, strict=True))
             their_peak = peak_megabytes(contender(peer, path))
         elif options.mamba_python:
+            seconds, output = run(ours, 5)
             (their_seconds, their_output), their_peak = (
                 run(contender(peer, path, options.mamba_python), 1),
                 "-",
             )
         else:
-            row(work, seconds, peak_megabytes(ours), "(give --mamba-python)", "-", "-", "-")
+            row(work, run(ours)[0], peak_megabytes(ours), "(give --mamba-python)", "-", "-", "-")
             continue
         mine, theirs = answer_of(output), answer_of(their_output)
         if differing := [measure for measure in theirs if mine[measure] != theirs[measure]]:

@@ -38,15 +38,19 @@ def encoding_name(encoding: Encoding) -> str:
     return encoding if isinstance(encoding, str) else encoding.name
 
 
-def count_tokens(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
-    """Count each text's tokens, each distinct text once. Special-token text is plain text; None is 0."""
-    distinct = [text for text in dict.fromkeys(texts) if text]
+def count_each(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
+    """Count each text's tokens. Special-token text is plain text, and None is 0."""
+    present = [text or "" for text in texts]
     try:
-        counts = _count(distinct, encoding)
+        return _count(present, encoding)
     except UnicodeEncodeError:
-        counts = _count([encodable(text) for text in distinct], encoding)
-    known: dict[str | None, int] = dict(zip(distinct, counts, strict=True))
-    known[None] = known[""] = 0
+        return _count(list(map(encodable, present)), encoding)
+
+
+def count_tokens(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
+    """Count as `count_each` does, but each distinct text once."""
+    distinct = list(dict.fromkeys(texts))
+    known = dict(zip(distinct, count_each(distinct, encoding), strict=True))
     return list(map(known.__getitem__, texts))
 
 

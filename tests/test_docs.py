@@ -49,7 +49,7 @@ def test_every_column_is_documented(frame):
 
 
 def test_every_subcommand_is_documented(cli):
-    listed = re.findall(r"^  ([a-z-]+) ", cli("--help").stdout.split("Commands:")[1], re.MULTILINE)
+    listed = re.findall(r"^  ([a-z][a-z-]*) ", cli("--help").stdout.split("Commands:")[1], re.MULTILINE)
     assert (
         re.findall(r"^\| `([a-z][a-z-]*)[ `]", (ROOT / "docs" / "command-line.md").read_text(), re.MULTILINE)
         == listed

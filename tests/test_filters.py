@@ -2,7 +2,6 @@ import json
 
 import pytest
 from steps import FAILED, steps
-from typer.testing import CliRunner
 
 import msgframe as mf
 from msgframe.cli.app import app
@@ -48,8 +47,13 @@ def log(jsonl):
     )
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, [*map(str, arguments), "--format", "json"], catch_exceptions=False)
+@pytest.fixture
+def run(capfd):
+    def invoke(*arguments):
+        app([*map(str, arguments), "--format", "json"])
+        return capfd.readouterr()
+
+    return invoke
 
 
 @pytest.mark.parametrize(
@@ -72,25 +76,25 @@ def run(*arguments):
         ("--where errors>0 --where reward>=0.6", "b"),
     ],
 )
-def test_keeps_matching_conversations(log, options, kept):
-    assert "".join(row["tool_name"] for row in json.loads(run("tools", log, *options.split()).stdout)) == kept
+def test_keeps_matching_conversations(run, log, options, kept):
+    assert "".join(row["tool_name"] for row in json.loads(run("tools", log, *options.split()).out)) == kept
 
 
-def test_says_what_has_no_time(log):
-    assert "1 conversations log no time" in run("tools", log, "--since", "2025-01-01").stderr
+def test_says_what_has_no_time(run, log):
+    assert "1 conversations log no time" in run("tools", log, "--since", "2025-01-01").err
 
 
 @pytest.mark.parametrize("command", [*QUESTIONS, "search", "stats"])
-def test_no_match_is_an_empty_result(log, command):
+def test_no_match_is_an_empty_result(run, log, command):
     by = ["--by", "reward"] if command in QUESTIONS else []
     done = run(command, log, "--where", "reward=7", *by)
-    assert (done.exit_code, json.loads(done.stdout)) == (0, [])
+    assert json.loads(done.out) == []
 
 
 @pytest.mark.parametrize(
     "options", ["--where reward", "--where nope=1", "--where reward>high", "--since soon"]
 )
-def test_a_bad_filter_is_a_wrong_call(log, options):
+def test_a_bad_filter_is_a_wrong_call(run, log, options):
     with pytest.raises(mf.UsageError):
         run("tools", log, *options.split())
 

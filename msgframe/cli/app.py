@@ -1,18 +1,12 @@
 """The subcommands, in the order that `--help` lists them."""
 
-from typing import Annotated
-
-import typer
+import argparse
 
 from msgframe import __version__
 from msgframe.cli import comparing, conversations, costs, overview, questions, reporting, storing
-from msgframe.cli.options import expanded
+from msgframe.cli.options import Command, run
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
-
-for command in (
+_LISTED: tuple[Command, ...] = (
     overview.tools,
     overview.stats,
     questions.failures,
@@ -30,28 +24,33 @@ for command in (
     reporting.report,
     overview.problems,
     storing.ingest,
-):
-    app.command()(expanded(command))
+)
+COMMANDS = {command.__name__.replace("_", "-"): command for command in _LISTED}
+
+_HELP = """Analyse logged LLM-agent conversations in bulk.
+
+Example:
+  msgframe tools logs/
+
+Commands:
+{commands}
+
+Exit status: 0 done, 1 failed, 2 wrong call, 3 done but some records could not be read.
+`msgframe COMMAND --help` lists a command's options."""
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"msgframe {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def msgframe(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
-    ] = False,
-) -> None:
-    """Analyse logged LLM-agent conversations in bulk.
-
-    \b
-    Example:
-      msgframe tools logs/
-
-    Exit status: 0 done, 1 failed, 2 wrong call, 3 done but some records could not be read.
-    """
+def app(words: list[str]) -> None:
+    """Run the subcommand that the words name."""
+    summaries = (
+        f"  {name:16}{(command.__doc__ or '').splitlines()[0]}" for name, command in COMMANDS.items()
+    )
+    parser = argparse.ArgumentParser(
+        "msgframe",
+        usage="msgframe COMMAND PATH... [options]",
+        description=_HELP.format(commands="\n".join(summaries)),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"msgframe {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    name = parser.parse_args(words[:1] or ["--help"]).command
+    run(COMMANDS[name], f"msgframe {name}", words[1:])

@@ -3,10 +3,9 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from msgframe.cli import FAILED
 from msgframe.cli.inputs import Input
+from msgframe.cli.options import Argument, Option
 from msgframe.cli.outputs import ESTIMATES, Output
 from msgframe.errors import MsgframeError
 
@@ -28,7 +27,6 @@ def compare(
 ) -> None:
     """Compare each tool's calls, error rate and result tokens before and after a change.
 
-    \b
     Example:
       msgframe compare main/ branch/ --fail-on-regression
     """
@@ -54,4 +52,4 @@ def compare(
                 file=sys.stderr,
             )
         source.name_problems()
-        raise Exit(FAILED)
+        raise SystemExit(FAILED)

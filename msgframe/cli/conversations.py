@@ -5,9 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from msgframe.cli.inputs import Input, Paths
+from msgframe.cli.options import Argument, Option
 from msgframe.cli.outputs import use_utf8
 from msgframe.errors import UsageError
 from msgframe.export.kinds import CONVERSATION_FORMATS, format_for
@@ -36,14 +35,11 @@ def show(
     *,
     preset: Annotated[Preset, Option(help="How much of each turn to show.")] = Preset.VERBOSE,
     limit: Annotated[int | None, Option(metavar="N", min=0, help="Show the first N turns.")] = None,
-    format: Annotated[
-        View, Option(case_sensitive=False, help="markdown, json and csv hold every message whole.")
-    ] = View.RICH,
+    format: Annotated[View, Option(help="markdown, json and csv hold every message whole.")] = View.RICH,
     source: Input,
 ) -> None:
     """Print one conversation, turn by turn.
 
-    \b
     Examples:
       msgframe show logs/ 3f2a9c41d07e
       msgframe show run.json --format markdown
@@ -86,7 +82,6 @@ def export(
 ) -> None:
     """Write conversations as JSON, JSON Lines, CSV, Markdown or Parquet.
 
-    \b
     Examples:
       msgframe export logs/ -o messages.parquet
       msgframe export logs/ --format markdown --max-content-length 500

@@ -4,10 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from msgframe.cli.inputs import Input, Paths
-from msgframe.cli.options import By
+from msgframe.cli.options import By, Option
 from msgframe.cli.outputs import ESTIMATES, Output
 from msgframe.errors import UsageError
 
@@ -28,7 +26,6 @@ def usage(
 ) -> None:
     """Sum billed tokens and their cost, by model unless --by says otherwise.
 
-    \b
     Example:
       msgframe usage logs/ --by day --since 7d
     """
@@ -55,7 +52,6 @@ def usage(
 def context_cost(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Weigh each tool's results by the later model calls that read them.
 
-    \b
     Example:
       msgframe context-cost logs/
     """

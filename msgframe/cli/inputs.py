@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-from typer import Argument, Option
-
+from msgframe.cli import INCOMPLETE
+from msgframe.cli.options import Argument, Option
 from msgframe.errors import MsgframeError, UsageError
 
 if TYPE_CHECKING:
@@ -18,9 +17,9 @@ if TYPE_CHECKING:
 
     from msgframe.analysis.selection import Condition
     from msgframe.loading.dataset import Dataset
+    from msgframe.loading.processes import Helpers
     from msgframe.logs import Logs
 
-INCOMPLETE = 3
 _NAMED_PROBLEMS = 20
 
 Paths = Annotated[
@@ -38,12 +37,10 @@ class Reading:
     messages_key: Annotated[str | None, Option(metavar="KEY", help="The field that holds the messages.")] = (
         None
     )
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The tokenizer.  [default: o200k_base]")] = (
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The tokenizer. [default: o200k_base]")] = (
         None
     )
-    workers: Annotated[int | None, Option(metavar="N", min=1, help="Processes.  [default: one a core]")] = (
-        None
-    )
+    workers: Annotated[int | None, Option(metavar="N", min=1, help="Processes. [default: one a core]")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Read on this Dask cluster.")] = None
     strict: Annotated[bool, Option("--strict", help="Fail if any record cannot be read.")] = False
     _problems: "list[pl.DataFrame]" = field(default_factory=list, init=False)
@@ -68,7 +65,7 @@ class Reading:
     def finish(self) -> None:
         """Name what was not read, and end with status 3 if the numbers lack it."""
         if self.name_problems():
-            raise typer.Exit(INCOMPLETE)
+            raise SystemExit(INCOMPLETE)
 
     def name_problems(self) -> bool:
         """Name what was not read, and say whether the numbers lack it."""
@@ -125,6 +122,16 @@ class Input(Reading):
         may_be_empty: bool = False,
     ) -> "Logs":
         """Read no more than is needed: `calls` for the plain tool report, `counts` if no text is used."""
+        from msgframe.loading.processes import start_early
+
+        helpers = None if self.scheduler else start_early(paths, self.workers)
+        try:
+            return self._read(paths, needs, helpers, may_be_empty)
+        finally:
+            if helpers is not None:
+                helpers.stop()
+
+    def _read(self, paths: list[str], needs: str, helpers: "Helpers | None", may_be_empty: bool) -> "Logs":
         from msgframe.analysis.own_patterns import OwnPatterns
         from msgframe.analysis.redaction import redacted
         from msgframe.analysis.selection import selected
@@ -134,14 +141,14 @@ class Input(Reading):
         conditions, patterns = self._conditions(), self.redact_pattern or []
         masks = bool(OwnPatterns(patterns)) or self.redact
         filters = bool(conditions or self.model)
-        logged = self._load(paths, "counts" if needs == "calls" and filters else needs)
+        logged = self._load(paths, "counts" if needs == "calls" and filters else needs, helpers)
         dataset = redacted(logged, patterns) if masks else logged
         if self.strict:
             raise_first(dataset.problems)
         self.note(dataset.problems)
         if not (may_be_empty or len(Logs(logged))):
             if self.name_problems():
-                raise typer.Exit(INCOMPLETE)
+                raise SystemExit(INCOMPLETE)
             raise MsgframeError(f"No conversations were found in {', '.join(paths)}.")
         if filters:
             keys = selected(logged, conditions, self.model or [])
@@ -149,14 +156,14 @@ class Input(Reading):
             dataset = dataset.only(keys)
         return Logs(dataset)
 
-    def _load(self, paths: list[str], needs: str) -> "Dataset":
+    def _load(self, paths: list[str], needs: str, helpers: "Helpers | None") -> "Dataset":
         from msgframe.frames.batch import Detail
         from msgframe.loading.pool import Crew
         from msgframe.reading import load, options_for
 
         options = options_for(self.log_format, self.messages_key, self.encoding, tokens=not self.no_tokens)
         with self.executor() as executor:
-            crew = Crew(self.workers, executor)
+            crew = Crew(self.workers, executor, started=helpers)
             return load(paths, replace(options, detail=Detail[needs.upper()]), crew, self.encoding)
 
     def _conditions(self) -> "list[Condition]":

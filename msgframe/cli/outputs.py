@@ -7,8 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from msgframe.cli.options import Option
 from msgframe.export.kinds import format_for
 
 if TYPE_CHECKING:
@@ -32,9 +31,7 @@ class TableFormat(StrEnum):
 class Output:
     """Where a result table goes."""
 
-    format: Annotated[
-        TableFormat | None, Option(case_sensitive=False, help="[default: by FILE's extension, else table]")
-    ] = None
+    format: Annotated[TableFormat | None, Option(help="[default: by FILE's extension, else table]")] = None
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")] = (
         None
     )

@@ -2,17 +2,14 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from msgframe.cli.inputs import Input, Paths
-from msgframe.cli.options import By
+from msgframe.cli.options import By, Option
 from msgframe.cli.outputs import ESTIMATES, Output
 
 
 def tools(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Report each tool's calls, failures, tokens and durations.
 
-    \b
     Examples:
       msgframe tools logs/
       msgframe tools 'runs/*.json' --by reward --format csv -o tools.csv
@@ -25,7 +22,6 @@ def tools(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
 def stats(paths: Paths, *, out: Output, source: Input) -> None:
     """Count messages and estimated tokens by role.
 
-    \b
     Example:
       msgframe stats logs/ --format json
     """
@@ -60,14 +56,13 @@ def search(
         Option("--tool", "--tool-name", metavar="NAME", help="Only this tool's calls and results."),
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", min=0, help="Show at most N.  [default: 50 in a table]")
+        int | None, Option(metavar="N", min=0, help="Show at most N. [default: 50 in a table]")
     ] = None,
     out: Output,
     source: Input,
 ) -> None:
     """Find messages by text, role or tool.
 
-    \b
     Examples:
       msgframe search logs/ --content timeout --role tool
       msgframe search logs/ --regex --content 'order \\d+' --format jsonl
@@ -93,7 +88,6 @@ def search(
 def problems(paths: Paths, *, out: Output, source: Input) -> None:
     """List the files and records that could not be read.
 
-    \b
     Example:
       msgframe problems logs/
     """

@@ -2,17 +2,14 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from msgframe.cli.inputs import Input, Paths
-from msgframe.cli.options import By
+from msgframe.cli.options import Argument, By, Option
 from msgframe.cli.outputs import ESTIMATES, Output
 
 
 def failures(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Group failed tool results by their message.
 
-    \b
     Example:
       msgframe failures logs/ --by model
     """
@@ -30,7 +27,6 @@ def failures(paths: Paths, *, by: By = None, out: Output, source: Input) -> None
 def loops(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Find repeated calls, runs of failures and A-B-A-B cycles.
 
-    \b
     Example:
       msgframe loops logs/ --by conversation_id
     """
@@ -42,7 +38,6 @@ def loops(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
 def transitions(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Count which tool follows which.
 
-    \b
     Example:
       msgframe transitions logs/ --where reward=0
     """
@@ -62,7 +57,6 @@ def arguments(
 ) -> None:
     """Describe the keys and values that tools are called with.
 
-    \b
     Example:
       msgframe arguments logs/ --tool issue_refund
     """
@@ -77,7 +71,6 @@ def arguments(
 def declared_tools(paths: Paths, *, by: By = None, out: Output, source: Input) -> None:
     """Find tools that are declared but never called, or called but not declared.
 
-    \b
     Example:
       msgframe declared-tools logs/
     """
@@ -99,7 +92,6 @@ def sql(
 ) -> None:
     """Query conversations, messages, tool_calls, tool_results and problems.
 
-    \b
     Example:
       msgframe sql 'select role, count(*) from messages group by role' logs/
     """

@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from msgframe.cli.inputs import Input, Paths
+from msgframe.cli.options import Option
 
 
 def report(
@@ -27,7 +26,6 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about the logs.
 
-    \b
     Examples:
       msgframe report logs/ -o report.html
       msgframe report today/ --baseline yesterday/ --no-examples -o report.html

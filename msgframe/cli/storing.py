@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from msgframe.cli.inputs import Paths, Reading
+from msgframe.cli.options import Option
 
 
 def ingest(
@@ -19,7 +18,6 @@ def ingest(
 ) -> None:
     """Bring a store up to date, reading only what is new.
 
-    \b
     Example:
       msgframe ingest logs/ --store store/ && msgframe tools store/
     """

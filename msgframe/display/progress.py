@@ -13,7 +13,8 @@ _QUIET_SECONDS = 0.5
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     """Yield a function to call with bytes done and bytes in all, or None if nobody is watching."""
-    if "ipykernel" in sys.modules:
+    ipython = sys.modules.get("IPython")
+    if ipython is not None and hasattr(ipython.get_ipython(), "kernel"):
         show = _in_notebook
     elif sys.stderr is not None and sys.stderr.isatty():
         show = _on_terminal

@@ -62,7 +62,7 @@ class PlainRecords:
         ]
         return True
 
-    def read(self, data: bytes | memoryview) -> Conversation | None:
+    def read(self, data: bytes) -> Conversation | None:
         """Return the record's conversation, or None if it must be read the general way."""
         try:
             if data[0] == 0x5B:

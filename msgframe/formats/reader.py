@@ -66,11 +66,7 @@ class Reader:
         quick = formats[-1] is OpenAIChat and all(one in BUILT_IN for one in formats)
         self.plain = (plain or PlainRecords(describes=describes)) if quick else None
 
-    def read_plain(self, data: bytes | memoryview) -> Conversation | None:
-        """Read a record the quick way, if it is as plain as the ones before it."""
-        return self.plain.read(data) if self.plain else None
-
-    def read_bytes(self, data: bytes | memoryview) -> Iterator[Conversation]:
+    def read_bytes(self, data: bytes) -> Iterator[Conversation]:
         """Read one JSON record. Raises ValueError if it is not JSON, and UnreadableError if it is no log."""
         record = parse(data)
         for conversation in self.find(record):

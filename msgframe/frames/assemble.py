@@ -24,6 +24,7 @@ _OPTIONAL: dict[str, pl.DataType | type[pl.DataType]] = {
     "failed": pl.Boolean,
     "duration": pl.Float64,
 }
+_NULLS = {name: pl.lit(None, dtype).alias(name) for name, dtype in _OPTIONAL.items()}
 _FLAG, _TEXT = pl.col("failed"), pl.col("reads_as_failure")
 # Polars divides long and short columns differently in the last digit, which would tie results to shard size.
 _ELAPSED = ((pl.col("created_at") - pl.col("called_at")).dt.total_microseconds() / 1e6).round(6)
@@ -56,10 +57,8 @@ def _position_within(owner: pl.Series) -> pl.Series:
 
 def _complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
     present = frame.columns
-    missing = [
-        pl.Series(name, dtype=_OPTIONAL[name]).clear(len(frame)) for name in names if name not in present
-    ]
-    return frame.hstack(missing)
+    missing = [_NULLS[name] for name in names if name not in present]
+    return frame.with_columns(missing) if missing else frame
 
 
 def _spread(length: int, places: pl.Series, values: pl.Series) -> pl.Series:

@@ -1,10 +1,10 @@
-"""Turn plain rows into columns, a small batch at a time so that they stay in cache."""
+"""Turn plain rows into columns."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -14,14 +14,14 @@ from msgframe.frames.failures import reads_as_failure
 from msgframe.frames.schemas import BILLED, TIME
 from msgframe.jsontext import as_text, encodable, parse
 from msgframe.rows import Call, Conversation, Fragment, FreeformCall, Row, Rows, Usage, widened
-from msgframe.tokenizer import Encoding, count_tokens
+from msgframe.tokenizer import Encoding, count_each, count_tokens
 
 
 class Detail(IntEnum):
     """How much of the logs a question needs. Less is faster and smaller."""
 
     CALLS = 0
-    """Calls and results without text: enough for the ungrouped tool report."""
+    """Calls with their outcomes, and orphan results: enough for the ungrouped tool report."""
     COUNTS = 1
     """Every row and the envelopes, without text."""
     FULL = 2
@@ -46,41 +46,65 @@ class Block:
         return Block(*(pl.concat(same, how="diagonal", rechunk=False, parallel=False) for same in frames))
 
 
+_TYPES: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(["size", "calls"], pl.UInt32),
+    **dict.fromkeys(["source_id", "offset", "side", "replies", *BILLED], pl.Int64),
+    **dict.fromkeys(["content_tokens", "role_tokens", "argument_tokens", "name_tokens"], pl.Int64),
+    **dict.fromkeys(["is_copy", "failed", "arguments_valid"], pl.Boolean),
+    **dict.fromkeys(["order", "duration", "created_at", "started_at"], pl.Float64),
+    **dict.fromkeys(["group", "response_id", "continues", "key", "part_of"], pl.UInt64),
+}
+_NO_USAGE = Usage()
+
+
 class Batch:
-    """Collects conversations, or fragments, until they are turned into a Block."""
+    """Collects conversations, or fragments, into a Block.
+
+    Call `settle` often: rows are taken apart while they are in cache, and their memory is used again.
+    Polars is called once a column, at the end, since each call costs as much as a thousand rows.
+    """
 
     def __init__(self, encoding: Encoding | None, detail: Detail = Detail.FULL) -> None:
         self._encoding = encoding
         self._detail = detail
         self._heads: list[Conversation] = []
-        self._places: list[tuple[int, int]] = []
+        self._sources: list[int] = []
+        self._offsets: list[int] = []
         self._sizes: list[int] = []
-        self._rows: list[Any] = []
+        self._waiting: list[Any] = []
         self._all_plain = True
+        self._rows: dict[str, list[Any]] = defaultdict(list)
+        self._calls: dict[str, list[Any]] = defaultdict(list)
+        self._texts: dict[str, list[pl.Series]] = defaultdict(list)
+        # Logs repeat their system prompt, so each is held and counted once.
+        self._prompts: dict[str | None, int] = {}
+        self._prompt_numbers: list[int] = []
 
     def __len__(self) -> int:
         return len(self._heads)
 
     def add(self, head: Conversation, source_id: int = 0, offset: int = 0) -> None:
-        """Add a conversation, or a fragment, whose messages are rows."""
-        rows = cast(Rows, head.messages)
+        """Take over a conversation, or a fragment, whose messages are rows."""
+        rows: Any = head.messages
+        head.messages = ()
         if rows and type(rows[0]) is Row:
             self._all_plain = False
         if isinstance(head, Fragment):
             head.group = head.group or f"source:{source_id}"
             if self._continues(head, source_id):
-                self._rows += rows
+                self._waiting += rows
                 self._sizes[-1] += len(rows)
                 self._heads[-1].metadata = self._heads[-1].metadata or head.metadata
                 return
-        elif self._detail is Detail.CALLS:
-            rows = cast(Rows, [row for row in rows if row.tool_calls or row.role == "tool"])
-        if head.id is None and self._detail is not Detail.CALLS:
-            head.id = _fingerprint(rows)
+        elif not self._detail:
+            rows = [row for row in rows if row.tool_calls or row.role == "tool"]
+        if self._detail:
+            head.id = _fingerprint(rows) if head.id is None else head.id
         self._heads.append(head)
-        self._places.append((source_id, offset))
+        self._sources.append(source_id)
+        self._offsets.append(offset)
         self._sizes.append(len(rows))
-        self._rows += rows
+        self._waiting += rows
 
     def _continues(self, fragment: Fragment, source_id: int) -> bool:
         last = self._heads[-1] if self._heads else None
@@ -90,138 +114,166 @@ class Batch:
             and (last.order, last.is_copy, last.model) == (fragment.order, fragment.is_copy, fragment.model)
             and fragment.side is None
             and fragment.replies is None
-            and self._places[-1][0] == source_id
+            and self._sources[-1] == source_id
         )
 
-    def build(self) -> Block:
-        """Make the columns, count tokens and judge results; then text can be dropped."""
-        rows = self._rows
+    def settle(self) -> None:
+        """Take the waiting rows apart, and count their tokens."""
+        rows: list[Row] = self._waiting if self._all_plain else widened(self._waiting)
         if not self._all_plain:
-            rows = widened(rows)
-        calls = [call for row in rows if row.tool_calls for call in row.tool_calls]
-        return Block(self._head_columns(), self._row_columns(rows), self._call_columns(calls))
+            self._settle_details(rows)
+        self._rows["role"] += [row.role for row in rows]
+        self._rows["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
+        self._rows["tool_call_id"] += [row.tool_call_id for row in rows]
+        self._rows["name"] += [row.name for row in rows]
+        self._settle_texts(rows)
+        self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
+        self._waiting, self._all_plain = [], True
 
-    def _head_columns(self) -> pl.DataFrame:
-        heads = self._heads
-        columns = {
-            "size": pl.Series(self._sizes, dtype=pl.UInt32),
-            "source_id": pl.Series([place[0] for place in self._places], dtype=pl.Int64),
-            "offset": pl.Series([place[1] for place in self._places], dtype=pl.Int64),
+    def _settle_details(self, rows: list[Row]) -> None:
+        columns: dict[str, list[Any]] = {
+            "logged_role": [row.logged_role for row in rows],
+            "tool_name": [row.tool_name for row in rows],
+            "model": [row.model for row in rows],
+            "created_at": [row.created_at for row in rows],
+            "failed": [row.failed for row in rows],
+            "duration": [row.duration for row in rows],
+            "key": _hashed([row.key for row in rows]),
+            "part_of": _hashed([row.part_of for row in rows]),
         }
-        if self._detail is not Detail.CALLS:
-            columns |= {
-                "base_id": _texts([head.id for head in heads]),
-                "format": _texts([head.format for head in heads]),
-                "model": _texts([head.model for head in heads]),
-                "started_at": _times([head.started_at for head in heads]),
-                "metadata": _texts([as_text(head.metadata or "{}") for head in heads]),
-            }
-        if heads and isinstance(heads[0], Fragment):
-            parts = cast(list[Fragment], heads)
-            columns |= {
-                "group": _keys([part.group for part in parts]),
-                "order": pl.Series([part.order for part in parts], dtype=pl.Float64),
-                "is_copy": pl.Series([part.is_copy for part in parts], dtype=pl.Boolean),
-                "side": pl.Series([part.side for part in parts], dtype=pl.Int64),
-                "replies": pl.Series([part.replies for part in parts], dtype=pl.Int64),
-                "response_id": _keys([part.response_id for part in parts]),
-                "continues": _keys([part.continues for part in parts]),
-            }
-        return pl.DataFrame(columns)
+        if self._detail is Detail.FULL:
+            columns["reasoning"] = [row.reasoning for row in rows]
+        if self._detail and any(row.usage for row in rows):
+            usages = (msgspec.structs.astuple(row.usage or _NO_USAGE) for row in rows)
+            columns.update(zip(BILLED, map(list, zip(*usages, strict=True)), strict=True))
+        for name, values in columns.items():
+            if values.count(None) < len(values):
+                _padded(self._rows[name], len(self._rows["role"])).extend(values)
 
-    def _row_columns(self, rows: list[Row]) -> pl.DataFrame:
-        texts = [row.content for row in rows]
-        columns = {
-            "role": _texts([row.role for row in rows]),
-            "content": _texts(texts),
-            "calls": pl.Series([len(row.tool_calls or ()) for row in rows], dtype=pl.UInt32),
-            "tool_call_id": _texts([row.tool_call_id or None for row in rows]),
-            "name": _texts([row.name or None for row in rows]),
-        }
-        columns["has_content"] = columns["content"].is_not_null()
-        results = (columns["role"] == "tool").arg_true()
-        failures = results.filter(reads_as_failure(columns["content"].gather(results)))
-        columns["reads_as_failure"] = columns["has_content"].clear(len(rows)).scatter(failures, True)
-        if not self._all_plain:
-            columns |= self._detail_columns(rows)
+    def _settle_texts(self, rows: list[Row]) -> None:
+        if self._detail:
+            texts = [None if row.role == "system" else row.content for row in rows]
+            known = self._prompts
+            self._prompt_numbers += [
+                known.setdefault(row.content, len(known)) for row in rows if row.role == "system"
+            ]
+        else:
+            texts = [row.content if row.role == "tool" else None for row in rows]
+        self._texts["content"].append(_column("content", texts))
         if self._encoding is not None:
-            if self._detail is Detail.CALLS:
-                texts = [row.content if row.role == "tool" else None for row in rows]
-            else:
-                columns["role_tokens"] = self._tokens(
-                    [row.role for row in rows]
-                    if self._all_plain
-                    else [row.role if row.logged_role is None else row.logged_role for row in rows]
-                )
-            columns["content_tokens"] = self._tokens(texts)
+            # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
+            count = count_tokens if self._holds_fragments else count_each
+            self._rows["content_tokens"] += count(texts, self._encoding)
+
+    def _settle_calls(self, calls: list[Call]) -> None:
+        functions = [call.function for call in calls]
+        arguments = [function.arguments for function in functions]
+        self._calls["tool_call_id"] += [call.id for call in calls]
+        self._calls["tool_name"] += [function.name for function in functions]
+        self._calls["arguments_valid"] += _validity(calls, arguments)
+        if self._detail is Detail.FULL:
+            self._texts["arguments"].append(_column("arguments", arguments))
+        if self._encoding is not None:
+            self._calls["argument_tokens"] += count_each(arguments, self._encoding)
+
+    @property
+    def _holds_fragments(self) -> bool:
+        return bool(self._heads) and isinstance(self._heads[0], Fragment)
+
+    def build(self) -> Block:
+        """Make the columns and judge the results; then text can be dropped."""
+        self.settle()
+        rows, calls = self._row_columns(), self._call_columns()
+        if self._encoding is not None and self._detail:
+            logged = rows["logged_role"].fill_null(rows["role"]) if "logged_role" in rows else rows["role"]
+            rows["role_tokens"] = _label_tokens(logged, self._encoding)
+            calls["name_tokens"] = _label_tokens(calls["tool_name"], self._encoding)
+        return Block(pl.DataFrame(self._head_columns()), pl.DataFrame(rows), pl.DataFrame(calls))
+
+    def _head_columns(self) -> dict[str, pl.Series]:
+        heads = self._heads
+        columns: dict[str, list[Any]] = {
+            "size": self._sizes,
+            "source_id": self._sources,
+            "offset": self._offsets,
+        }
+        if self._detail:
+            columns["base_id"] = [head.id for head in heads]
+            columns["metadata"] = [as_text(head.metadata or "{}") for head in heads]
+            for name in ("format", "model", "started_at"):
+                columns[name] = [getattr(head, name) for head in heads]
+        if self._holds_fragments:
+            for name in ("order", "is_copy", "side", "replies"):
+                columns[name] = [getattr(head, name) for head in heads]
+            for name in ("group", "response_id", "continues"):
+                columns[name] = _hashed([getattr(head, name) for head in heads])
+        return {name: _column(name, values) for name, values in columns.items()}
+
+    def _row_columns(self) -> dict[str, pl.Series]:
+        length = len(self._rows["role"])
+        columns = {name: _column(name, _padded(values, length)) for name, values in self._rows.items()}
+        columns["content"] = pl.concat(self._texts["content"], rechunk=True)
+        results = (columns["role"] == "tool").arg_true()
+        failed = results.filter(reads_as_failure(columns["content"].gather(results)))
+        columns["reads_as_failure"] = pl.repeat(False, length, eager=True).scatter(failed, True)
+        if self._prompts:
+            prompts = {"content": list(self._prompts)} | (
+                {}
+                if self._encoding is None
+                else {"content_tokens": count_each(list(self._prompts), self._encoding)}
+            )
+            places = pl.int_range(length, dtype=pl.UInt32, eager=True)
+            numbers = pl.Series(self._prompt_numbers, dtype=pl.UInt32) + length
+            places = places.scatter((columns["role"] == "system").arg_true(), numbers)
+            for name, values in prompts.items():
+                columns[name] = pl.concat([columns[name], _column(name, values)], rechunk=True).gather(places)
+        columns["has_content"] = columns["content"].is_not_null()
         if self._detail is not Detail.FULL:
             del columns["content"]
-        return pl.DataFrame(columns)
-
-    def _detail_columns(self, rows: list[Row]) -> dict[str, pl.Series]:
-        columns = {
-            "logged_role": _texts([row.logged_role for row in rows]),
-            "tool_name": _texts([row.tool_name for row in rows]),
-            "model": _texts([row.model for row in rows]),
-            "created_at": _times([row.created_at for row in rows]),
-            "failed": pl.Series([row.failed for row in rows], dtype=pl.Boolean),
-            "duration": pl.Series([row.duration for row in rows], dtype=pl.Float64),
-            "key": _keys([row.key for row in rows]),
-            "part_of": _keys([row.part_of for row in rows]),
-        }
-        if self._detail is Detail.FULL:
-            columns["reasoning"] = _texts([row.reasoning for row in rows])
-        usages = [row.usage or _NO_USAGE for row in rows]
-        if self._detail is not Detail.CALLS and any(usage is not _NO_USAGE for usage in usages):
-            for name in BILLED:
-                columns[name] = pl.Series([getattr(usage, name) for usage in usages], dtype=pl.Int64)
         return columns
 
-    def _call_columns(self, calls: list[Call]) -> pl.DataFrame:
-        names = [call.function.name for call in calls]
-        arguments = [call.function.arguments for call in calls]
-        columns = {
-            "tool_call_id": _texts([call.id or None for call in calls]),
-            "tool_name": _texts(names),
-            "arguments_valid": pl.Series(_validity(calls, arguments), dtype=pl.Boolean),
-        }
+    def _call_columns(self) -> dict[str, pl.Series]:
+        columns = {name: _column(name, values) for name, values in self._calls.items()}
         if self._detail is Detail.FULL:
-            columns["arguments"] = _texts(arguments)
-        if self._encoding is not None:
-            columns["argument_tokens"] = self._tokens(arguments)
-            columns["name_tokens"] = self._tokens(names)
-        return pl.DataFrame(columns)
-
-    def _tokens(self, texts: Sequence[str | None]) -> pl.Series:
-        assert self._encoding is not None
-        return pl.Series(count_tokens(texts, self._encoding), dtype=pl.Int64)
+            columns["arguments"] = pl.concat(self._texts["arguments"], rechunk=True)
+        return columns
 
 
-_NO_USAGE = Usage()
+def _padded(values: list[Any], length: int) -> list[Any]:
+    values += [None] * (length - len(values))
+    return values
+
+
+def _column(name: str, values: Sequence[Any]) -> pl.Series:
+    try:
+        column = pl.Series(name, values, _TYPES.get(name, pl.String))
+    except UnicodeEncodeError:
+        column = pl.Series(name, [text and encodable(text) for text in values], pl.String)
+    if name in ("created_at", "started_at"):
+        return (column * 1e6).round().cast(pl.Int64).cast(TIME)
+    if name in ("tool_call_id", "name") and "" in column:
+        return column.replace("", None)
+    return column
+
+
+def _hashed(names: list[str | None]) -> list[int | None]:
+    return [None if name is None else xxh3_64_intdigest(name.encode(errors="replace")) for name in names]
+
+
+def _label_tokens(labels: pl.Series, encoding: Encoding) -> pl.Series:
+    distinct = labels.unique()
+    counts = pl.Series(count_each(distinct.to_list(), encoding), dtype=pl.Int64)
+    return labels.replace_strict(distinct, counts) if len(labels) else counts
 
 
 def _fingerprint(rows: Rows) -> str:
-    """Hash what was said rather than its bytes, so that re-saving a file keeps its ids."""
-    said = [row.content or "" for row in rows]
-    said += [call.function.name for row in rows if row.tool_calls for call in row.tool_calls]
+    """Hash what was said after the system prompt, not its bytes, so that re-saving a file keeps its ids."""
+    said = [
+        row.tool_calls[0].function.name if row.tool_calls else row.content or ""
+        for row in rows
+        if row.role != "system"
+    ]
     return xxh3_64_hexdigest("\0".join(said).encode(errors="replace"))[:12]
-
-
-def _texts(values: Sequence[str | None]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except UnicodeEncodeError:
-        return pl.Series([value and encodable(value) for value in values], dtype=pl.String)
-
-
-def _times(seconds: list[float | None]) -> pl.Series:
-    microseconds = [None if second is None else round(second * 1e6) for second in seconds]
-    return pl.Series(microseconds, dtype=pl.Int64).cast(TIME)
-
-
-def _keys(names: list[str | None]) -> pl.Series:
-    keys = [None if name is None else xxh3_64_intdigest(name.encode(errors="replace")) for name in names]
-    return pl.Series(keys, dtype=pl.UInt64)
 
 
 class _AnyObject(msgspec.Struct, gc=False):

@@ -16,7 +16,8 @@ _LEADING = r"""(?x) ^\s* (?:OBSERVATION:\s*)? (?:\x1b\[[\d;]*m)* (?:
   | failed\ in\ sandbox\b | <returncode>-?[1-9]
 )"""
 _TITLE = r"^\s*(?:Error|ERROR)\s+(?:handling|logging|reporting|tracking|monitoring)\b[^:\n]*(?:\n|$)"
-_JSON_FIELD = r'"(?:error|isError|is_error|exit_code|returncode)"\s*:\s*[^nf0\s]'
+# The ends of the field names below: a pattern that opens with a quote would stop at every key.
+_JSON_FIELD = r'(?:rror|_code|ncode)"\s*:\s*[^nf0\s]'
 _NOTHING = ["", "false", "null", "0", "{}", "[]", "None", "none"]
 
 
@@ -25,7 +26,7 @@ def _field(path: str) -> pl.Expr:
 
 
 _OPENS_AS_FAILURE = pl.col("content").str.contains(_LEADING) & ~pl.col("content").str.contains(_TITLE)
-_MAY_BE_JSON_FAILURE = pl.col("content").str.contains(r"^\s*\{") & pl.col("content").str.contains(_JSON_FIELD)
+_MAY_BE_JSON_FAILURE = pl.col("content").str.contains(_JSON_FIELD)
 _IS_JSON_FAILURE = pl.coalesce(
     pl.coalesce(_field("isError"), _field("is_error")) == "true",
     pl.coalesce(_field("metadata.exit_code"), _field("exit_code"), _field("returncode")).str.contains(

@@ -71,8 +71,7 @@ class Merger:
             plan.rows.with_columns(pl.col("row").rank("ordinal") - 1),
         )
         block, number = merge.apply(renumbered, Block.concat(blocks)), new_number()
-        names = pl.Series([self._names[source] for source in block.heads["source_id"]], dtype=pl.String)
-        return sink.part(number, conversation_frames(block, number, names, detail))
+        return sink.part(number, conversation_frames(block, number, self._names, detail))
 
 
 def _plan_columns(rows: pl.LazyFrame) -> pl.LazyFrame:

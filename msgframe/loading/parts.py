@@ -12,7 +12,7 @@ import polars as pl
 
 from msgframe.frames.assemble import KEY, Assembly
 from msgframe.frames.batch import Block, Detail
-from msgframe.frames.schemas import FrameName
+from msgframe.frames.schemas import SCHEMAS, FrameName
 
 ROW_FRAMES: tuple[FrameName, ...] = ("conversations", "messages", "tool_calls", "tool_results")
 SLOT_BITS = 24
@@ -39,6 +39,9 @@ class Part:
     """Roughly, the bytes of log that it was made from."""
     renames: pl.DataFrame | None = None
     """Each conversation's key and final id, if the ids that were written turned out to be taken."""
+    omitted: dict[str, dict[str, pl.DataType]] = field(default_factory=dict)
+    """The columns that each file leaves out: empty ones, and results' text, which `messages` holds."""
+    columns: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def holds_fragments(self) -> bool:
@@ -48,6 +51,13 @@ class Part:
         """Return one frame, lazily."""
         held = self.frames[name]
         frame = held.lazy() if isinstance(held, pl.DataFrame) else scan_files([held])
+        if omitted := self.omitted.get(name):
+            frame = frame.with_columns(pl.lit(None, dtype).alias(column) for column, dtype in omitted.items())
+            if name == "tool_results" and "content" not in self.omitted.get("messages", ["content"]):
+                texts = self.scan("messages").filter(pl.col("role") == "tool")
+                # Polars reads at least the first column, so that must be a cheap one.
+                frame = pl.concat([frame.drop("content"), texts.select("role", "content")], how="horizontal")
+            frame = frame.select(self.columns[name])
         if self.renames is None or name not in ROW_FRAMES:
             return frame
         final = pl.col(KEY).replace_strict(self.renames[KEY], self.renames["conversation_id"], default=None)
@@ -62,7 +72,8 @@ def scan_files(paths: list[str]) -> pl.LazyFrame:
 
 def scan_parts(parts: list[Part], name: str) -> pl.LazyFrame:
     """Scan one frame of several parts, in order."""
-    files = [held for part in parts if isinstance(held := part.frames[name], str) and part.renames is None]
+    as_written = (part for part in parts if part.renames is None and not part.omitted.get(name))
+    files = [held for part in as_written if isinstance(held := part.frames[name], str)]
     return scan_files(files) if len(files) == len(parts) else pl.concat(part.scan(name) for part in parts)
 
 
@@ -99,27 +110,41 @@ class Sink:
 
     def part(self, number: int, frames: dict[str, pl.DataFrame], weight: int = 0) -> Part:
         """Keep some frames as a part."""
-        return Part(number, {name: self.save(name, frame) for name, frame in frames.items()}, weight)
+        part = Part(number, {}, weight)
+        for name, frame in frames.items():
+            # Writing is a large share of a read, and only other programs need a store's files to be complete.
+            if self.folder is not None and self.kind == "arrow" and name in ROW_FRAMES[1:]:
+                empty = {
+                    column.name: column.dtype for column in frame if column.null_count() == len(frame) > 0
+                }
+                borrowed = {"content": pl.String()} if name == "tool_results" else {}
+                part.omitted[name], part.columns[name] = empty | borrowed, frame.columns
+                frame = frame.drop(part.omitted[name])
+            part.frames[name] = self.save(name, frame)
+        return part
 
 
 def conversation_frames(
-    block: Block, number: int, names: pl.Series, detail: Detail
+    block: Block, number: int, names: dict[int, str], detail: Detail
 ) -> dict[str, pl.DataFrame]:
-    """Assemble a block of whole conversations. `names` gives each one's source."""
+    """Assemble a block of whole conversations. `names` maps source ids to names."""
     keys = keys_of(number, pl.int_range(len(block.heads), eager=True))
-    heads = block.heads.with_columns(keys, source=names)
-    missing = {
-        name: pl.lit(None, dtype) for name, dtype in PRIVATE_COLUMNS.items() if name not in heads.columns
-    }
-    heads = heads.with_columns(**missing).with_columns(conversation_id="base_id")
-    assembly = Assembly(Block(heads, block.rows, block.calls), turns=detail is not Detail.CALLS)
     if detail is Detail.CALLS:
-        return {name: assembly.frame(name) for name in ("tool_calls", "tool_results")} | {
-            "conversations": heads[[KEY]]
+        assembly = Assembly(Block(block.heads.hstack([keys]), block.rows, block.calls), turns=False)
+        orphans = assembly.frame("tool_results").filter(pl.col("call_index").is_null())
+        return {
+            "conversations": keys.to_frame(),
+            "tool_calls": assembly.frame("tool_calls"),
+            "tool_results": orphans,
         }
+    sources = pl.Series([names[source] for source in block.heads["source_id"].to_list()], dtype=pl.String)
+    missing = [
+        pl.lit(None, dtype).alias(name) for name, dtype in PRIVATE_COLUMNS.items() if name not in block.heads
+    ]
+    heads = block.heads.with_columns(missing).with_columns(keys, source=sources, conversation_id="base_id")
+    assembly = Assembly(Block(heads, block.rows, block.calls))
     frames: dict[str, pl.DataFrame] = {name: assembly.frame(name) for name in ROW_FRAMES}
-    public = [name for name in frames["conversations"].columns if name not in PRIVATE_COLUMNS]
-    return frames | {"conversations": frames["conversations"][[*public, *PRIVATE_COLUMNS]]}
+    return frames | {"conversations": frames["conversations"][[*SCHEMAS["conversations"], *PRIVATE_COLUMNS]]}
 
 
 @dataclass

@@ -3,11 +3,12 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
 
 from msgframe.errors import MsgframeError, UsageError
 from msgframe.loading.parts import Sink
+from msgframe.loading.processes import Helpers, helpers_for
 from msgframe.loading.shards import SHARD_BYTES, Options, Piece, Shard, plan_shards
 from msgframe.loading.worker import ShardResult, read_shard
 
@@ -23,6 +24,7 @@ class Crew:
     executor: Executor | None = None
     shard_bytes: int = SHARD_BYTES
     progress: Progress | None = None
+    started: Helpers | None = None
 
     def __post_init__(self) -> None:
         if (self.workers is not None and self.workers < 1) or self.shard_bytes < 1:
@@ -53,34 +55,31 @@ class Crew:
             finally:
                 for future in futures:
                     future.cancel()
-        elif helpers := self._helpers(len(shards)):
+        elif helpers := self._helpers(shards):
             _share(shards, options, sink, helpers, done)
         else:
             for place, shard in enumerate(shards):
                 done(place, read_shard(shard, options, sink))
         return [results[place] for place in range(len(shards))]
 
-    def _helpers(self, shards: int) -> int:
-        if self.workers is not None:
-            return max(min(self.workers, shards) - 1, 0)
-        if shards < 3:
-            return 0
-        import loky
-
-        # Starting a process takes about as long as reading two shards.
-        return min(int(loky.cpu_count()) - 1, (shards - 1) // 2)
+    def _helpers(self, shards: list[Shard]) -> Helpers | None:
+        if len(shards) < 2 or self.started is not None:
+            return self.started if len(shards) > 1 else None
+        weight = sum(piece.weight for shard in shards for piece in shard)
+        count = min(helpers_for(weight, self.workers), len(shards) - 1)
+        return Helpers(count) if count else None
 
 
 def _share(
-    shards: list[Shard], options: Options, sink: Sink, helpers: int, done: Callable[[int, ShardResult], None]
+    shards: list[Shard],
+    options: Options,
+    sink: Sink,
+    helpers: Helpers,
+    done: Callable[[int, ShardResult], None],
 ) -> None:
     """Take shards from one queue, both here and in helper processes."""
-    # loky never forks a process that has used Polars, and needs no `__main__` guard.
-    import loky
-
     waiting = deque(enumerate(shards))
     failures: list[BaseException] = []
-    pool = loky.ProcessPoolExecutor(helpers, env={"POLARS_MAX_THREADS": "1"})
 
     def work(read: Callable[[Shard], ShardResult], leave: int) -> None:
         try:
@@ -94,15 +93,13 @@ def _share(
             failures.append(error)
 
     def read_there(shard: Shard) -> ShardResult:
-        result: ShardResult = pool.submit(read_shard, shard, options, sink).result()
+        result: ShardResult = helpers.pool.submit(read_shard, shard, options, sink).result()
         return result
 
     # A second feeder keeps a shard queued for each helper, until that would delay the end.
-    leaves = [0] * helpers + [2 * helpers + 1] * helpers
+    leaves = [0] * helpers.count + [2 * helpers.count + 1] * helpers.count
     feeders = [threading.Thread(target=work, args=(read_there, leave), daemon=True) for leave in leaves]
     try:
-        # Started here and now, the processes import while this one reads.
-        pool.submit(int)
         for feeder in feeders:
             feeder.start()
         work(lambda shard: read_shard(shard, options, sink), 0)
@@ -110,8 +107,8 @@ def _share(
             feeder.join()
     finally:
         waiting.clear()
-        pool.shutdown(kill_workers=True)
-    if failures and isinstance(failures[0], loky.BrokenProcessPool):
+        helpers.stop()
+    if failures and isinstance(failures[0], BrokenExecutor):
         raise MsgframeError(
             "A worker process died, perhaps for lack of memory. Try fewer workers."
         ) from failures[0]

@@ -14,6 +14,7 @@ from msgframe.formats.reader import Reader
 from msgframe.frames.batch import Detail
 from msgframe.jsontext import parse
 from msgframe.loading.layout import HEAD_BYTES, Layout, layout_of
+from msgframe.loading.processes import COST_OF_A_FILE
 from msgframe.loading.records import Lines, Values
 from msgframe.loading.sources import Source
 from msgframe.loading.streams import codec_of, open_raw, open_stream
@@ -21,7 +22,6 @@ from msgframe.tokenizer import Encoding
 
 SHARD_BYTES = 32 * 2**20
 
-_COST_OF_A_FILE = 2**14
 _COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".lz4", ".parquet")
 _NEIGHBOURS = 200
 
@@ -62,7 +62,7 @@ class Piece(Struct, gc=False):
     def weight(self) -> int:
         """Roughly, the work of reading it, in bytes of JSON."""
         packed = self.source.name.lower().endswith(_COMPRESSED_SUFFIXES)
-        return self.size * (8 if packed else 1) + _COST_OF_A_FILE
+        return self.size * (8 if packed else 1) + COST_OF_A_FILE
 
 
 Shard = list[Piece]

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from msgframe.errors import SourceError, SourceNotFoundError
 from msgframe.jsontext import encodable
+from msgframe.loading.processes import MANIFEST
 from msgframe.loading.streams import filesystem, is_url
 
-MANIFEST = "msgframe-store.json"
 STDIN = "<stdin>"
 
 # These hold copies of logs, or none.

@@ -18,9 +18,10 @@ from msgframe.loading.fingerprints import Segment, fingerprint
 from msgframe.loading.layout import HEAD_BYTES, Layout, layout_of
 from msgframe.loading.parts import Part, Sink
 from msgframe.loading.problems import Problem
+from msgframe.loading.processes import MANIFEST
 from msgframe.loading.records import Found, Lines, Values, too_deep
 from msgframe.loading.shards import Options, Piece, Shard
-from msgframe.loading.sources import MANIFEST, Source
+from msgframe.loading.sources import Source
 from msgframe.loading.streams import open_stream, skip
 from msgframe.loading.tables import csv_records, parquet_records, sqlite_records
 from msgframe.rows import Conversation, Fragment, Row
@@ -49,7 +50,7 @@ class ShardResult:
 
 @contextmanager
 def no_garbage_collection() -> Iterator[None]:
-    """Decoding makes millions of objects and no cycles, so collections would only rescan them."""
+    """Decoding makes millions of objects and few cycles, so collections would only rescan them."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -64,7 +65,11 @@ def read_shard(shard: Shard, options: Options, sink: Sink) -> ShardResult:
     with no_garbage_collection():
         intake = Intake(options, sink, {piece.source.id: piece.source.name for piece in shard})
         outcomes = [intake.read_piece(piece) for piece in shard]
-        return ShardResult(intake.finish(), outcomes)
+        result = ShardResult(intake.finish(), outcomes)
+        if len(shard) > 1:
+            # Each file's reader is a cycle.
+            gc.collect(0)
+        return result
 
 
 class Intake:
@@ -89,8 +94,8 @@ class Intake:
         self._outcome = outcome = Outcome(source.id, [])
         self._reader = self._options.reader(source.location, self._reader.plain)
         self._keep, self._failed = self._options.for_store, False
-        for found in self._records(piece):
-            self._take(*found)
+        for offset, line, data in self._records(piece):
+            self._take(offset, line, data)
         if self._options.for_store and not self._failed:
             outcome.segments = fingerprint(source, piece.start, outcome.end)
         return outcome
@@ -168,8 +173,8 @@ class Intake:
             self._note(line, data)
             return
         outcome = self._outcome
-        if (plain := self._reader.read_plain(data)) is not None:
-            self._whole.add(plain, outcome.source_id, offset, data, keep=self._keep)
+        if self._reader.plain and (plain := self._reader.plain.read(data)) is not None:
+            self._whole.add(plain, outcome.source_id, offset, data, self._keep)
             outcome.recognised += 1
             return
         try:
@@ -206,7 +211,7 @@ class Intake:
             for kind, detail in dict.fromkeys(row.problem for row in rows if row.problem):
                 self._note(line, UnreadableError(kind, detail))
         collector = self._fragments if isinstance(conversation, Fragment) else self._whole
-        collector.add(conversation, self._outcome.source_id, offset, data, keep=self._keep)
+        collector.add(conversation, self._outcome.source_id, offset, data, self._keep)
 
     def _note(self, line: int | None, error: UnreadableError) -> None:
         self._outcome.problems.append(Problem(self._outcome.source_id, line, error.kind, str(error)))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from msgframe.errors import StoreError
 from msgframe.frames.schemas import FRAME_NAMES
-from msgframe.loading.sources import MANIFEST
+from msgframe.loading.processes import MANIFEST
 
 FORMAT_VERSION = 1
 

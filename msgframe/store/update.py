@@ -21,8 +21,9 @@ from msgframe.jsontext import encodable
 from msgframe.loading.parts import Part, Scratch, Sink
 from msgframe.loading.pool import Crew
 from msgframe.loading.problems import problem_frame, raise_first
+from msgframe.loading.processes import MANIFEST
 from msgframe.loading.shards import Options
-from msgframe.loading.sources import MANIFEST, Source, find_sources
+from msgframe.loading.sources import Source, find_sources
 from msgframe.loading.streams import is_url
 from msgframe.loading.worker import no_garbage_collection
 from msgframe.store import manifest as layout
