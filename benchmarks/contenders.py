@@ -157,7 +157,7 @@ def parse_only(path):
 
     import orjson
 
-    for file in Path(path).rglob("*.json") if Path(path).is_dir() else [Path(path)]:
+    for file in Path(path).rglob("*.json*") if Path(path).is_dir() else [Path(path)]:
         with (gzip.open if file.suffix == ".gz" else open)(file, "rb") as stream:
             for record in [stream.read()] if file.suffix == ".json" else stream:
                 orjson.loads(record)

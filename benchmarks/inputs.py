@@ -2,13 +2,24 @@
 
 import gzip
 import json
+import re
 import shutil
 
 import polars as pl
 
 from benchmarks.corpus import conversation, write_files, write_lines
 from benchmarks.measure import MSGFRAME, arguments, contender, header, megabytes_of, row, run
-from benchmarks.spellings import FORMATS
+from benchmarks.spellings import FORMATS, codex
+
+
+def log_of(spelling, folder, megabytes):
+    """Codex writes a file a session, and a rollout cannot be split, so it gets a folder of small files."""
+    if spelling is not codex:
+        return write_lines(folder / f"{spelling.__name__}.jsonl", megabytes, spelling)
+    (folder / "codex").mkdir(exist_ok=True)
+    for number in range(megabytes):
+        write_lines(folder / "codex" / f"{number}.jsonl", 1, codex, first=number * 1000)
+    return folder / "codex"
 
 
 def shapes(folder, megabytes, plain):
@@ -33,13 +44,11 @@ def shapes(folder, megabytes, plain):
 
 def main():
     options = arguments(
-        __doc__, megabytes=(300, "size of each log"), only=("", "time only names that hold this")
+        __doc__, megabytes=(300, "size of each log"), only=("", "time only names that match this pattern")
     )
     folder = options.data / f"inputs-{options.megabytes}"
     folder.mkdir(exist_ok=True)
-    paths = {
-        one.__name__: write_lines(folder / f"{one.__name__}.jsonl", options.megabytes, one) for one in FORMATS
-    }
+    paths = {one.__name__: log_of(one, folder, options.megabytes) for one in FORMATS}
     inputs = [
         *((name, path, path) for name, path in paths.items()),
         *shapes(folder, options.megabytes, paths["openai_chat"]),
@@ -53,7 +62,7 @@ def main():
     )
     usual = None
     for name, path, sized in inputs:
-        if usual and options.only not in name:
+        if usual and not re.search(options.only, name):
             continue
         size = megabytes_of(sized)
         seconds, output = run(contender("msgframe_library", path), 2)

@@ -1,10 +1,24 @@
 """The corpus's conversations, respelled in each log format. Each function gives a conversation's records."""
 
 import json
+import random
+from base64 import b64encode
 
 from benchmarks.corpus import conversation
 
 USAGE = {"input_tokens": 1200, "output_tokens": 60}
+CLAUDE_USAGE = USAGE | {
+    "cache_creation_input_tokens": 310,
+    "cache_read_input_tokens": 24_000,
+    "cache_creation": {"ephemeral_5m_input_tokens": 310, "ephemeral_1h_input_tokens": 0},
+    "service_tier": "standard",
+}
+CODEX_USAGE = USAGE | {"cached_input_tokens": 1024, "reasoning_output_tokens": 32, "total_tokens": 1260}
+CODEX_LIMITS = {
+    f"{window}_{measure}": 300
+    for window in ("primary", "secondary")
+    for measure in ("used_percent", "window_minutes")
+}
 CHAT_USAGE = {"prompt_tokens": 1200, "completion_tokens": 60}
 
 
@@ -73,6 +87,7 @@ def anthropic(number):
 
 
 def claude_code(number):
+    """With the fields that real transcripts have, among them a second copy of each result."""
     session = f"{number:08x}-57a5-4f26-b12d-d022ee4e51b7"
     shared = {
         "isSidechain": False,
@@ -82,27 +97,17 @@ def claude_code(number):
     }
     lines = []
     for place, message in enumerate(_anthropic(number)):
+        line = {"parentUuid": f"{session}-{place - 1}", **shared, "version": "2.0.0", "gitBranch": "main"}
         if message["role"] == "assistant":
-            message |= {
-                "id": f"msg_{number}_{place}",
-                "type": "message",
-                "model": "claude-sonnet-4-5",
-                "usage": USAGE,
-            }
+            line["requestId"] = f"req_{number:012}{place:012}"
+            message |= {"id": f"msg_{number:012}{place:012}", "type": "message", "model": "claude-sonnet-4-5"}
+            message |= {"stop_reason": None, "stop_sequence": None, "usage": CLAUDE_USAGE}
+        elif output := message["content"][0].get("content"):
+            line["toolUseResult"] = {"stdout": output, "stderr": "", "interrupted": False, "isImage": False}
         else:
             message["role"] = "user"
-        ids = {"parentUuid": f"{session}-{place - 1}", "uuid": f"{session}-{place}"}
-        lines.append(
-            {
-                **shared,
-                **ids,
-                "version": "2.0.0",
-                "gitBranch": "main",
-                "type": message["role"],
-                "message": message,
-                "timestamp": _time(number, place),
-            }
-        )
+        stamp = {"uuid": f"{session}-{place}", "timestamp": _time(number, place)}
+        lines.append(line | {"type": message["role"], "message": message} | stamp)
     return lines
 
 
@@ -129,12 +134,24 @@ def openai_responses(number):
 
 
 def codex(number):
-    events = [("session_meta", {"id": f"session-{number}"}), ("turn_context", {"model": "gpt-5"})]
+    """With the lines that real rollouts have around each reply: its context, reasoning and token count."""
+    events = [("session_meta", {"id": f"session-{number}"})]
     for place, item in enumerate(_items(number)):
-        events.append(("response_item", item))
         if item["type"] == "function_call" or item.get("role") == "assistant":
-            info = {"total_token_usage": {"input_tokens": 1200 * place}, "last_token_usage": USAGE}
-            events.append(("event_msg", {"type": "token_count", "info": info}))
+            info = {
+                "total_token_usage": CODEX_USAGE | {"input_tokens": 1200 * place},
+                "last_token_usage": CODEX_USAGE,
+            }
+            sealed = b64encode(random.Random(number * 1000 + place).randbytes(1000)).decode()
+            events += [
+                (
+                    "turn_context",
+                    {"cwd": "/home/agent/project", "approval_policy": "never", "model": "gpt-5"},
+                ),
+                ("event_msg", {"type": "token_count", "info": info, "rate_limits": CODEX_LIMITS}),
+                ("response_item", {"type": "reasoning", "summary": [], "encrypted_content": sealed}),
+            ]
+        events.append(("response_item", item))
     return [
         {"timestamp": _time(number, place), "type": kind, "payload": payload}
         for place, (kind, payload) in enumerate(events)

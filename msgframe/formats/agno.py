@@ -35,8 +35,10 @@ class Agno(OpenAIChat):
     def owns(self, record: Record) -> bool:
         if "session_id" in record and ("run_data" in record or not _SESSION_MARKS.isdisjoint(record)):
             return "messages" not in record
-        runs = objects(record.get("runs")) or objects(mapping(record.get("memory")).get("runs"))
-        return _is_run(record) or any(map(_is_run, runs))
+        if "runs" in record or "memory" in record:
+            runs = objects(record.get("runs")) or objects(mapping(record.get("memory")).get("runs"))
+            return _is_run(record) or any(map(_is_run, runs))
+        return _is_run(record)
 
     def read(self, record: Record) -> Iterator[Fragment]:
         session = label(record.get("session_id"))

@@ -12,8 +12,8 @@ Record = dict[str, Any]
 class Shape(NamedTuple):
     """What a message list looks like: its messages' keys, and the types of its messages and blocks."""
 
-    fields: set[str]
-    kinds: set[str]
+    fields: frozenset[str]
+    kinds: frozenset[str]
 
 
 class UnreadableError(RecordError):

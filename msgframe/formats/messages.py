@@ -14,6 +14,7 @@ from msgframe.rows import UNKNOWN, PlainRow, Row, Rows
 
 _SYSTEM_KEYS = ("system", "systemInstruction", "system_instruction")
 _SNIFFED = 3
+_PLAIN_KEYS = frozenset(PlainRow.__struct_fields__)
 
 
 class Dialects:
@@ -22,11 +23,16 @@ class Dialects:
     def __init__(self, formats: Sequence[Format]) -> None:
         self._formats = [one for one in formats if type(one).add is not Format.add]
         self._recognisers = [one.is_message for one in reversed(self._formats)]
+        self._speakers: dict[Shape, Format] = {}
         self._forced = self._formats[0] if len(self._formats) == 1 else None
 
     def is_message(self, item: object) -> bool:
         """Say whether an object is a message in any format."""
-        return isinstance(item, dict) and any(recognise(item) for recognise in self._recognisers)
+        if isinstance(item, dict):
+            for recognise in self._recognisers:
+                if recognise(item):
+                    return True
+        return False
 
     def is_message_list(self, items: object) -> bool:
         """Say whether a value is a non-empty list of messages."""
@@ -44,7 +50,8 @@ class Dialects:
         """Return the rows of a message list and its format's name; `origins` is given each row's message."""
         if not messages or type(messages[0]) is Row:
             return list(messages), OpenAIChat.name
-        if self._forced is None or self._forced.name == OpenAIChat.name:
+        may_be_plain = type(messages[-1]) is dict and _PLAIN_KEYS.issuperset(messages[-1])
+        if may_be_plain and (self._forced is None or self._forced.name == OpenAIChat.name):
             try:
                 plain = msgspec.convert(messages, list[PlainRow])
             except (msgspec.ValidationError, UnicodeEncodeError):
@@ -54,8 +61,7 @@ class Dialects:
                     origins += range(len(plain))
                 return plain, OpenAIChat.name
         dicts = [message if type(message) is dict else as_dict(message) for message in messages]
-        shape = _shape([message for message in dicts if message is not None])
-        dialect = self._forced or next((one for one in self._formats if one.speaks(shape)), OpenAIChat())
+        dialect = self._forced or self._speaker(_shape([one for one in dicts if one is not None]))
         rows: list[Row] = []
         for place, message in enumerate(dicts):
             if message is None:
@@ -68,6 +74,11 @@ class Dialects:
             if origins is not None:
                 origins += [place] * (len(rows) - len(origins))
         return rows, dialect.name
+
+    def _speaker(self, shape: Shape) -> Format:
+        if shape not in self._speakers:
+            self._speakers[shape] = next((one for one in self._formats if one.speaks(shape)), OpenAIChat())
+        return self._speakers[shape]
 
 
 def as_dict(message: object) -> Record | None:
@@ -85,9 +96,9 @@ def system_prompt(request: Record) -> list[Record]:
 
 
 def _shape(messages: list[Record]) -> Shape:
-    fields: set[str] = set().union(*messages)
+    fields: frozenset[str] = frozenset().union(*messages)
     kinds = {str(message["type"]) for message in messages if "type" in message} if "type" in fields else set()
     for message in messages:
         if type(content := message.get("content")) is list:
             kinds.update([kind_of(block) for block in content if type(block) is dict])
-    return Shape(fields, kinds)
+    return Shape(fields, frozenset(kinds))

@@ -1,8 +1,9 @@
 """Read a file's records, whatever format each is in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from msgframe.formats.agno import Agno
 from msgframe.formats.base import Format, Record, UnreadableError
 from msgframe.formats.envelopes import MODEL_KEYS, Envelopes
 from msgframe.formats.messages import Dialects
@@ -66,33 +67,42 @@ class Reader:
         quick = formats[-1] is OpenAIChat and all(one in BUILT_IN for one in formats)
         self.plain = (plain or PlainRecords(describes=describes)) if quick else None
 
-    def read_bytes(self, data: bytes) -> Iterator[Conversation]:
-        """Read one JSON record. Raises ValueError if it is not JSON, and UnreadableError if it is no log."""
-        record = parse(data)
-        for conversation in self.find(record):
-            if self.plain and type(conversation) is Conversation and isinstance(record, dict):
-                key = next((key for key, value in record.items() if value is conversation.messages), None)
-                # Read it again the quick way, so that its metadata is spelled alike wherever a shard starts.
-                learnt = key is not None and conversation.format is None and self.plain.learn(record, key)
-                if learnt and (plain := self.plain.read(data)):
-                    yield plain
-                    continue
-            yield self.normalise(conversation)
+    def read_bytes(self, data: bytes, found: list[Conversation]) -> None:
+        """Add one JSON record's conversations to `found`, even if it then raises for the rest.
 
-    def find(self, record: Any) -> Iterator[Conversation]:
-        """Yield what a decoded record holds, with its messages as logged."""
-        found = False
+        Raises ValueError if the record is not JSON, and UnreadableError if it is no log.
+        """
+        record = parse(data)
         try:
-            for conversation in self._list(record) if isinstance(record, list) else self._object(record):
-                found = True
-                if conversation is not None:
-                    yield conversation
+            owner = self._owner_of(record) if type(record) is dict else None
+            for conversation in self._owned(owner, record) if owner else self._unowned(record):
+                # Read it again the quick way, so that its metadata is spelled alike wherever a shard starts.
+                plain = (
+                    self.plain.read(data)
+                    if self.plain and not owner and self._learn(record, conversation)
+                    else None
+                )
+                found.append(plain or self._normalise(conversation))
         except UnreadableError:
             raise
         except _MALFORMED as error:
             raise _bad_record(error) from error
-        if not found:
-            raise unknown(record, alone=len(self._neighbours()) < 2)
+
+    def _learn(self, record: Any, conversation: Conversation) -> bool:
+        if type(conversation) is not Conversation or type(record) is not dict or self.plain is None:
+            return False
+        key = next((key for key, value in record.items() if value is conversation.messages), None)
+        return key is not None and self.plain.learn(record, key)
+
+    def find(self, record: Any) -> Iterator[Conversation]:
+        """Yield what a decoded record holds, with its messages as logged."""
+        try:
+            owner = self._owner_of(record) if isinstance(record, dict) else None
+            yield from self._owned(owner, record) if owner else self._unowned(record)
+        except UnreadableError:
+            raise
+        except _MALFORMED as error:
+            raise _bad_record(error) from error
 
     def normalise(self, conversation: Conversation) -> Conversation:
         """Replace a conversation's messages with rows."""
@@ -102,21 +112,24 @@ class Reader:
             raise _bad_record(error) from error
 
     def _normalise(self, conversation: Conversation) -> Conversation:
-        origins: list[int] = []
-        keys = conversation.keys if isinstance(conversation, Fragment) else None
-        messages = own_messages(conversation) if keys is None else conversation.messages
-        # Fragments of one conversation may name different models, so each says so on its own replies.
-        own_model = conversation.model if isinstance(conversation, Fragment) else None
-        if keys is not None or conversation.usage or own_model:
-            found, name = self.dialects.rows(messages, origins)
-            rows = widened(found)
-            if keys is not None:
+        rows = conversation.messages
+        keys, own_model = None, None
+        if isinstance(conversation, Fragment):
+            # Fragments of one conversation may name different models, so each says so on its own replies.
+            keys, own_model = conversation.keys, conversation.model
+        if keys is not None or not rows or type(rows[0]) is not Row:
+            origins: list[int] | None = None if keys is None else []
+            rows, name = self.dialects.rows(rows, origins)
+            if keys is not None and origins is not None:
+                rows = widened(rows)
                 _key_rows(rows, origins, keys)
+            elif name == Agno.name and len(own := own_messages(conversation)) < len(conversation.messages):
+                rows = self.dialects.rows(own)[0]
+            conversation.format = conversation.format or name
+        if conversation.usage or own_model:
+            rows = widened(rows)
             _complete_replies(rows, conversation.usage, own_model)
-            conversation.messages = rows
-        else:
-            conversation.messages, name = self.dialects.rows(messages)
-        conversation.format = conversation.format or name
+        conversation.messages = rows
         return conversation
 
     def is_splittable(self, record: Any) -> bool:
@@ -130,33 +143,41 @@ class Reader:
             self._found_neighbours = self._find_neighbours()
         return self._found_neighbours
 
-    def _object(self, record: Any) -> Iterator[Conversation | None]:
-        if not isinstance(record, dict):
-            return
+    def _owner_of(self, record: Record) -> Format | None:
         for owner in self._owners:
             if owner.owns(record):
-                self.read_independently &= owner.splittable
-                yield None
-                for conversation in owner.read(record):
-                    if type(owner) not in BUILT_IN:
-                        _adopt(conversation, owner.name)
-                    yield conversation
-                return
-        if not self._reads_envelopes:
+                return owner
+        return None
+
+    def _owned(self, owner: Format, record: Record) -> Iterable[Conversation]:
+        self.read_independently &= owner.splittable
+        found = owner.read(record)
+        return found if type(owner) in BUILT_IN else (_adopted(one, owner.name) for one in found)
+
+    def _unowned(self, record: Any) -> Iterator[Conversation]:
+        if isinstance(record, list):
+            yield from self._list(record)
             return
-        if not self._keyed and "messages" not in record:
-            message = mapping(record.get("message"))
-            reply = self.dialects.reply(record)
-            if reply is not None and not self._is_among_messages(record):
-                yield Conversation(reply, label(first(record, ("id", "responseId"))))
-                return
-            if self.dialects.is_message(record) or self.dialects.is_message(message):
-                yield _line(record if self.dialects.is_message(record) else record | message)
-                return
-            if record.keys() == _EMPTY_ROW:
-                yield _line(record, [])
-                return
-        yield from self._envelopes.read(record)
+        is_log = False
+        if isinstance(record, dict) and self._reads_envelopes:
+            loose = None if self._keyed or "messages" in record else self._loose(record)
+            for conversation in self._envelopes.read(record) if loose is None else [loose]:
+                is_log = True
+                yield conversation
+        if not is_log:
+            raise unknown(record, alone=len(self._neighbours()) < 2)
+
+    def _loose(self, record: Record) -> Conversation | None:
+        """Read a record that is itself a message or a response."""
+        is_message = self.dialects.is_message(record)
+        reply = None if is_message and "stop_reason" not in record else self.dialects.reply(record)
+        if reply is not None and not self._is_among_messages(record):
+            return Conversation(reply, label(first(record, ("id", "responseId"))))
+        if is_message:
+            return _line(record)
+        if self.dialects.is_message(record.get("message")):
+            return _line(record | record["message"])
+        return _line(record, []) if record.keys() == _EMPTY_ROW else None
 
     def _is_among_messages(self, record: Record) -> bool:
         """An Anthropic response is also a message, and may be one line of a conversation."""
@@ -167,7 +188,7 @@ class Reader:
             for other in self._neighbours()
         )
 
-    def _list(self, items: list[Any]) -> Iterator[Conversation | None]:
+    def _list(self, items: list[Any]) -> Iterator[Conversation]:
         if not items:
             yield Conversation([])
         elif self.is_conversation(items):
@@ -180,7 +201,6 @@ class Reader:
                         if conversation.original is None:
                             conversation.original = item
                         yield conversation
-                    yield None
                 except UnreadableError as error:
                     failure = error
             if failure:
@@ -193,7 +213,7 @@ class Reader:
             self._reads_envelopes
             and "messages" not in opening
             and self.dialects.is_message_list(items)
-            and not any(owner.owns(opening) for owner in self._owners)
+            and self._owner_of(opening) is None
         )
 
 
@@ -210,7 +230,7 @@ def _bad_record(error: Exception) -> UnreadableError:
     return UnreadableError("bad_record", f"{cause}{error!s:.200}")
 
 
-def _adopt(conversation: Conversation, format: str) -> None:
+def _adopted(conversation: Conversation, format: str) -> Conversation:
     """Take what a user's format yields, whose ids and times may be as they were logged."""
     conversation.format, conversation.started_at = format, seconds(conversation.started_at)
     conversation.id, conversation.model = label(conversation.id), label(conversation.model)
@@ -221,6 +241,7 @@ def _adopt(conversation: Conversation, format: str) -> None:
             f"{format}:{group}" if group else "",
             float(conversation.order),
         )
+    return conversation
 
 
 def _is_history(message: Any) -> bool:

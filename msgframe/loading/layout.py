@@ -11,7 +11,6 @@ HEAD_BYTES = 2**18
 
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson|traj)([.-][\w-]+)*$", re.IGNORECASE)
 _PROSE_NAME = re.compile(r"\.(md|rst|html?|py|[jt]s|ipynb|toml|ya?ml)$", re.IGNORECASE)
-_SPANS_LINES = re.compile(rb"[^\n]*(?:[{\[,:][ \t\r]*\n|\n\s*[\"\]},])")
 
 
 class Layout(StrEnum):
@@ -38,7 +37,7 @@ def layout_of(head: bytes, name: str) -> Layout:
         return Layout.SQLITE
     text = head.removeprefix(BOM_UTF8).lstrip()
     if text.startswith(b"{"):
-        return Layout.VALUES if _SPANS_LINES.match(text) and not _next_is_record(text) else Layout.LINES
+        return Layout.VALUES if _spans_lines(text) and not _next_is_record(text) else Layout.LINES
     if text.startswith(b"["):
         return (
             Layout.LINES
@@ -63,6 +62,13 @@ def layout_of(head: bytes, name: str) -> Layout:
     if b'"role"' in head and b"\0" not in head:
         raise UnreadableError("unknown_format", "holds messages among other text; keep only the JSON")
     raise UnreadableError("not_a_log", "not JSON, CSV, Parquet or SQLite")
+
+
+def _spans_lines(text: bytes) -> bool:
+    line, newline, rest = text.partition(b"\n")
+    return bool(newline) and (
+        line.rstrip()[-1] in b"{[,:" or rest.lstrip().startswith((b'"', b"]", b"}", b","))
+    )
 
 
 def _next_is_record(text: bytes) -> bool:

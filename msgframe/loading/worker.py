@@ -177,10 +177,9 @@ class Intake:
             self._whole.add(plain, outcome.source_id, offset, data, self._keep)
             outcome.recognised += 1
             return
+        found: list[Conversation] = []
         try:
-            for conversation in self._reader.read_bytes(data):
-                self._add(conversation, offset, line, data)
-                outcome.recognised += 1
+            self._reader.read_bytes(data, found)
             outcome.recognised += 1
         except UnreadableError as error:
             self._note(line, error)
@@ -197,6 +196,9 @@ class Intake:
                     self._take(offset + inner, line, value, may_hold_more=False)
             else:
                 self._refuse(offset, line, data, f"not valid JSON: {reason.removesuffix(' at')}")
+        for conversation in found:
+            self._add(conversation, offset, line, data)
+            outcome.recognised += 1
 
     def _refuse(self, offset: int, line: int, data: bytes, reason: str) -> None:
         if self._outcome.appendable and not data.endswith(b"\n") and data.lstrip().startswith((b"{", b"[")):
@@ -208,8 +210,13 @@ class Intake:
     def _add(self, conversation: Conversation, offset: int, line: int, data: bytes) -> None:
         rows = conversation.messages
         if rows and type(rows[0]) is Row:
-            for kind, detail in dict.fromkeys(row.problem for row in rows if row.problem):
-                self._note(line, UnreadableError(kind, detail))
+            for row in rows:
+                if (
+                    row.problem
+                    and Problem(self._outcome.source_id, line, *row.problem)
+                    not in self._outcome.problems[-8:]
+                ):
+                    self._note(line, UnreadableError(*row.problem))
         collector = self._fragments if isinstance(conversation, Fragment) else self._whole
         collector.add(conversation, self._outcome.source_id, offset, data, self._keep)
 
