@@ -15,6 +15,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pyarrow
 import pytest
 from chat import call, calls, exchange, frames, result, says, user
+from hypothesis import given
+from hypothesis import strategies as st
 
 import msgframe as mf
 
@@ -189,6 +191,35 @@ def test_results_do_not_depend_on_workers_or_shards(tmp_path, options):
     whole, split = mf.read(tmp_path), mf.read(tmp_path, **options)
     assert frames(whole) == frames(split)
     assert whole.problems["line"].to_list() == split.problems["line"].to_list() == [42]
+
+
+MAYBE = {
+    "content": [None, "", "a", [], [{"type": "text", "text": "a"}] * 2, [{"type": "text", "text": ""}]],
+    "timestamp": [None, "", 5, "2025-01-01", "soon"],
+    "created_at": [7.5],
+    "model": ["", "m"],
+    "usage": [{}, {"prompt_tokens": 3}],
+    "reasoning_content": ["", "hm"],
+    "tool_calls": [[], [call("f", "c")], [call("f", "")]],
+    "tool_call_id": ["", "c"],
+    "name": ["", "f"],
+}
+MESSAGES = st.fixed_dictionaries(
+    {
+        "role": st.sampled_from(["system", "user", "assistant", "tool"]),
+        "content": st.sampled_from(MAYBE["content"]),
+    },
+    optional={key: st.sampled_from(values) for key, values in MAYBE.items() if key != "content"},
+)
+
+
+@given(st.lists(st.lists(MESSAGES, max_size=2), min_size=8, max_size=12))
+def test_typed_decoding_gives_what_reading_dicts_does(tmp_path_factory, corpus):
+    path = tmp_path_factory.mktemp("typed") / "log.jsonl"
+    path.write_text("".join(json.dumps({"messages": messages}) + "\n" for messages in corpus))
+    # An unknown key sends a message the general way.
+    general = mf.from_messages([[message | {"other": 1} for message in messages] for messages in corpus])
+    assert frames(mf.read(path)) == frames(general)
 
 
 def test_any_executor_can_do_the_reading(jsonl):

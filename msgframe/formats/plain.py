@@ -1,5 +1,6 @@
 """The quick way through the commonest log: plain OpenAI messages, decoded straight into rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -9,15 +10,17 @@ from msgframe.formats.base import Record
 from msgframe.formats.envelopes import ID_KEYS, MODEL_KEYS, describe
 from msgframe.formats.openai_chat import OpenAIChat
 from msgframe.formats.request_response import EXCHANGE_KEYS
+from msgframe.formats.stamped import StampedRow, rows_of
 from msgframe.formats.values import TIME_KEYS
-from msgframe.rows import Conversation, PlainRow
+from msgframe.rows import Conversation, PlainRow, Rows
 
 _DESCRIBING = frozenset([*ID_KEYS, *MODEL_KEYS, *TIME_KEYS])
 # Depending on what they hold, these fields change how a record is read.
 _TELLING = EXCHANGE_KEYS | {"system", "systemInstruction", "system_instruction", "config", "input", "usage"}
 _MOST_FIELDS = 200
 
-_decode_list = msgspec.json.Decoder(list[PlainRow]).decode
+_LISTS: dict[type, Any] = {PlainRow: list[PlainRow], StampedRow: list[StampedRow]}
+_LIST_DECODERS = {kind: msgspec.json.Decoder(listed).decode for kind, listed in _LISTS.items()}
 _encode = msgspec.json.Encoder().encode
 
 
@@ -28,7 +31,8 @@ class PlainRecords:
         self._describes = describes
         self._key: str | None = None
         self._fields: set[str] = set()
-        self._decode: Any = None
+        self._kinds = list(_LISTS)
+        self._envelope_decoders: dict[type, Callable[[bytes], Any]] = {}
         self._describing: list[tuple[str, str]] = []
         self._lists: list[str] = []
 
@@ -43,17 +47,20 @@ class PlainRecords:
         if not all(field.isprintable() and '"' not in field and "\\" not in field for field in record):
             return False
         names = {f"field{place}": field for place, field in enumerate(sorted(fields))}
-        envelope = msgspec.defstruct(
-            "Envelope",
-            [
-                ("messages", list[PlainRow] | UnsetType),
-                *((name, Any if field in _DESCRIBING else Raw, UNSET) for name, field in names.items()),
-            ],
-            rename={"messages": key, **names},
-            forbid_unknown_fields=True,
-            gc=False,
-        )
-        self._key, self._fields, self._decode = key, fields, msgspec.json.Decoder(envelope).decode
+        others = [(name, Any if field in _DESCRIBING else Raw, UNSET) for name, field in names.items()]
+        self._key, self._fields = key, fields
+        self._envelope_decoders = {
+            kind: msgspec.json.Decoder(
+                msgspec.defstruct(
+                    "Envelope",
+                    [("messages", listed | UnsetType), *others],
+                    rename={"messages": key, **names},
+                    forbid_unknown_fields=True,
+                    gc=False,
+                )
+            ).decode
+            for kind, listed in _LISTS.items()
+        }
         self._describing = [(name, field) for name, field in names.items() if field in _DESCRIBING]
         self._lists = [
             name
@@ -64,21 +71,25 @@ class PlainRecords:
 
     def read(self, data: bytes) -> Conversation | None:
         """Return the record's conversation, or None if it must be read the general way."""
-        try:
-            if data[0] == 0x5B:
-                rows = _decode_list(data)
-                return Conversation(rows, format=OpenAIChat.name) if rows else None
-            if self._decode is None:
+        is_list = data[0] == 0x5B
+        decoders = _LIST_DECODERS if is_list else self._envelope_decoders
+        for kind in self._kinds if decoders else ():
+            try:
+                envelope = decoders[kind](data)
+                rows = envelope if is_list else envelope.messages
+                if kind is StampedRow:
+                    rows, self._kinds = rows_of(rows), [StampedRow]
+            except (ValueError, RecursionError):
+                continue
+            if not rows:
                 return None
-            envelope = self._decode(data)
-        except (ValueError, RecursionError):
-            return None
-        rows = envelope.messages
+            return Conversation(rows, format=OpenAIChat.name) if is_list else self._enveloped(rows, envelope)
+        return None
+
+    def _enveloped(self, rows: Rows, envelope: Any) -> Conversation | None:
         for name in self._lists:
             if (other := getattr(envelope, name)) is not UNSET and b'"role"' in bytes(other):
                 return None
-        if not rows:
-            return None
         if not self._describes:
             return Conversation(rows)
         envelope.messages = UNSET
