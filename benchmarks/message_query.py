@@ -32,7 +32,7 @@ def time_calls(query_of, calls):
         for call in chosen:
             with redirect_stdout(StringIO()):
                 times[f"`{call}` | {size:,}"] = 1000 * min(
-                    repeat(f"query.{call}", number=1, repeat=20, globals=scope)
+                    repeat(f"query.{call}", number=1, repeat=200 if size == 30 else 10, globals=scope)
                 )
     return times | {"tokens": scope["query"].stats().total_tokens}
 

@@ -215,3 +215,13 @@ def test_unknown_option():
 def test_importing_the_result_classes_loads_no_heavy_library():
     code = "import sys, msgframe.display; print({'rich', 'polars', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("width", [24, 41, 100])
+@pytest.mark.parametrize("text", ["", "a", "word " * 40, "東京" * 30, "one\n\ttwo  "])
+def test_a_printed_turn_looks_like_its_panel(width, text):
+    turn = mf.Turn(12, user_content=text, tool_interactions=[{"tool_name": "f", "arguments": {"a": text}}])
+    printed, panel = (Console(file=io.StringIO(), width=width, force_terminal=True) for _ in range(2))
+    mf.print_timeline([turn], preset="verbose", console=printed)
+    panel.print(mf.RichRenderer().render_turn_renderable(turn, mf.VERBOSE))
+    assert printed.file.getvalue() == panel.file.getvalue()

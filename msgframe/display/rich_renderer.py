@@ -8,6 +8,7 @@ from rich.segment import Segments
 from rich.table import Table
 from rich.text import Text
 
+from msgframe.display.panel import FittedPanel
 from msgframe.display.presets import DisplayPreset
 from msgframe.display.renderer import MessageRenderer
 from msgframe.display.results import MessageStats, ToolCallInfo, Turn
@@ -42,7 +43,9 @@ class RichRenderer(MessageRenderer):
         view = timeline_view(turns, preset)
         if isinstance(view, EmptyView):
             return _print([_empty(view)], console)
-        return _print([*map(_turn, view.turns), *_note(view.note)], console)
+        return _print(
+            [*(FittedPanel(_turn_text(turn), turn.title) for turn in view.turns), *_note(view.note)], console
+        )
 
     def render_tools(
         self, tools: Sequence[ToolCallInfo], preset: DisplayPreset, console: Console | None = None
@@ -61,7 +64,8 @@ class RichRenderer(MessageRenderer):
 
     def render_turn_renderable(self, turn: Turn, preset: DisplayPreset) -> Panel:
         """Return one turn as a Rich panel, for a layout of your own."""
-        return _turn(turn_view(turn, preset))
+        view = turn_view(turn, preset)
+        return Panel.fit(_turn_text(view), title=Text(view.title))
 
 
 def _print(renderables: Sequence[RenderableType], console: Console | None) -> str:
@@ -99,11 +103,11 @@ def _table(view: TableView | EmptyView, name_style: str) -> list[RenderableType]
     return [table, *_note(view.note)]
 
 
-def _turn(view: TurnView) -> Panel:
+def _turn_text(view: TurnView) -> Text:
     lines = [Text.assemble((f"[{label}] ", _LABEL_STYLES[label]), text) for label, text in view.lines]
     for call in view.calls:
         lines += _call(call, f"[Tool: {call.heading}]", "  ")
-    return Panel.fit(_join([*lines, Text()]), title=Text(view.title))
+    return _join([*lines, Text()])
 
 
 def _call(call: CallView, heading: str, indent: str) -> Iterator[Text]:

@@ -35,24 +35,21 @@ _RESULT_COLUMNS = {
     "result_tokens": pl.col("content_tokens"),
     "duration": pl.coalesce("duration", pl.when(_ELAPSED >= 0).then(_ELAPSED)),
 }
+_PLACE = pl.int_range(pl.len(), dtype=pl.Int64)
+_SIZE, _OWNER = pl.col("size"), pl.col("owner")
+_OWNERS = (_SIZE > 0).arg_true().repeat_by(_SIZE.filter(_SIZE > 0)).explode()
+_POSITION = _PLACE - (_PLACE * _OWNER.ne_missing(_OWNER.shift())).cum_max()
 _CALL_TOKENS = TOKENS_PER_CALL + pl.col("name_tokens") + pl.col("argument_tokens")
 _OWN_TOKENS = TOKENS_PER_REQUEST + TOKENS_PER_MESSAGE + pl.col("role_tokens") + pl.col("content_tokens")
 
 
 def owners(sizes: pl.Series) -> pl.Series:
     """Return each member's owner, given how many members each owner has: [2, 0, 1] gives [0, 0, 2]."""
-    members = pl.int_range(0, int(sizes.sum()), dtype=pl.UInt32, eager=True)
-    filled = (sizes > 0).arg_true()
-    if filled.is_empty():
-        return members
-    starts = (sizes.cum_sum() - sizes).gather(filled)
-    return members.clear(len(members)).scatter(starts, filled).forward_fill()
+    return sizes.to_frame("size").select(_OWNERS).to_series()
 
 
 def _position_within(owner: pl.Series) -> pl.Series:
-    place = pl.int_range(pl.len(), dtype=pl.Int64)
-    first = (place * pl.first().ne_missing(pl.first().shift())).cum_max()
-    return owner.to_frame().select(place - first).to_series()
+    return owner.to_frame("owner").select(_POSITION).to_series()
 
 
 def _complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
@@ -62,7 +59,7 @@ def _complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
 
 
 def _spread(length: int, places: pl.Series, values: pl.Series) -> pl.Series:
-    return values.clear(length).scatter(places, values) if length else values
+    return pl.Series([None], dtype=values.dtype).new_from_index(0, length).scatter(places, values)
 
 
 class Assembly:

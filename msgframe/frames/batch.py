@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from itertools import zip_longest
 from typing import Any
 
 import msgspec
@@ -124,8 +125,8 @@ class Batch:
             self._settle_details(rows)
         self._rows["role"] += [row.role for row in rows]
         self._rows["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
-        self._rows["tool_call_id"] += [row.tool_call_id for row in rows]
-        self._rows["name"] += [row.name for row in rows]
+        self._rows["tool_call_id"] += [row.tool_call_id or None for row in rows]
+        self._rows["name"] += [row.name or None for row in rows]
         self._settle_texts(rows)
         self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
         self._waiting, self._all_plain = [], True
@@ -168,7 +169,7 @@ class Batch:
     def _settle_calls(self, calls: list[Call]) -> None:
         functions = [call.function for call in calls]
         arguments = [function.arguments for function in functions]
-        self._calls["tool_call_id"] += [call.id for call in calls]
+        self._calls["tool_call_id"] += [call.id or None for call in calls]
         self._calls["tool_name"] += [function.name for function in functions]
         self._calls["arguments_valid"] += _validity(calls, arguments)
         if self._detail is Detail.FULL:
@@ -183,12 +184,15 @@ class Batch:
     def build(self) -> Block:
         """Make the columns and judge the results; then text can be dropped."""
         self.settle()
-        rows, calls = self._row_columns(), self._call_columns()
         if self._encoding is not None and self._detail:
-            logged = rows["logged_role"].fill_null(rows["role"]) if "logged_role" in rows else rows["role"]
-            rows["role_tokens"] = _label_tokens(logged, self._encoding)
-            calls["name_tokens"] = _label_tokens(calls["tool_name"], self._encoding)
-        return Block(pl.DataFrame(self._head_columns()), pl.DataFrame(rows), pl.DataFrame(calls))
+            roles = self._rows["role"]
+            if "logged_role" in self._rows:
+                pairs = zip_longest(roles, self._rows["logged_role"])
+                roles = [role if logged is None else logged for role, logged in pairs]
+            self._rows["role_tokens"] = count_tokens(roles, self._encoding)
+            self._calls["name_tokens"] = count_tokens(self._calls["tool_name"], self._encoding)
+        frames = (self._head_columns(), self._row_columns(), self._call_columns())
+        return Block(*(pl.DataFrame([column.alias(name) for name, column in one.items()]) for one in frames))
 
     def _head_columns(self) -> dict[str, pl.Series]:
         heads = self._heads
@@ -215,7 +219,7 @@ class Batch:
         columns["content"] = pl.concat(self._texts["content"], rechunk=True)
         results = (columns["role"] == "tool").arg_true()
         failed = results.filter(reads_as_failure(columns["content"].gather(results)))
-        columns["reads_as_failure"] = pl.repeat(False, length, eager=True).scatter(failed, True)
+        columns["reads_as_failure"] = pl.Series([False]).new_from_index(0, length).scatter(failed, True)
         if self._prompts:
             prompts = {"content": list(self._prompts)} | (
                 {}
@@ -251,19 +255,11 @@ def _column(name: str, values: Sequence[Any]) -> pl.Series:
         column = pl.Series(name, [text and encodable(text) for text in values], pl.String)
     if name in ("created_at", "started_at"):
         return (column * 1e6).round().cast(pl.Int64).cast(TIME)
-    if name in ("tool_call_id", "name") and "" in column:
-        return column.replace("", None)
     return column
 
 
 def _hashed(names: list[str | None]) -> list[int | None]:
     return [None if name is None else xxh3_64_intdigest(name.encode(errors="replace")) for name in names]
-
-
-def _label_tokens(labels: pl.Series, encoding: Encoding) -> pl.Series:
-    distinct = labels.unique()
-    counts = pl.Series(count_each(distinct.to_list(), encoding), dtype=pl.Int64)
-    return labels.replace_strict(distinct, counts) if len(labels) else counts
 
 
 def _fingerprint(rows: Rows) -> str:
