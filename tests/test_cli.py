@@ -84,3 +84,9 @@ def test_help_imports_nothing_heavy():
     )
     assert "Example" in done.stdout
     assert not [name for name in ("polars", "rich", "pydantic", "pyarrow") if f" {name}\n" in done.stderr]
+
+
+def test_containing_keeps_whole_conversations(cli, jsonl):
+    log = jsonl([exchange("f", "Error: Card declined"), exchange("g")])
+    found = rows(cli("tools", log, "--containing", "card DECLINED", "--format", "json"))
+    assert [(row["tool_name"], row["calls"]) for row in found] == [("f", 1)]

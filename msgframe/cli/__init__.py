@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import signal
 import sys
 
 from msgframe.errors import MsgframeError, UsageError
@@ -14,6 +15,8 @@ def main() -> None:
     """Run the command line, ending any expected error with one sentence."""
     # One short run makes few cycles, and collections would only rescan the imports.
     gc.disable()
+    # Ending by exception removes the temporary files, which hold log text.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from msgframe.cli.app import app
 
     try:

@@ -107,6 +107,10 @@ class Input(Reading):
             metavar="KEY=VALUE", help="Keep those whose column or envelope field fits; also != < <= > >=."
         ),
     ] = None
+    containing: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Keep those in which some message holds this text, in any case."),
+    ] = None
     redact: Annotated[bool, Option("--redact", help="Mask keys, tokens, passwords and e-mail addresses.")] = (
         False
     )
@@ -132,15 +136,19 @@ class Input(Reading):
                 helpers.stop()
 
     def _read(self, paths: list[str], needs: str, helpers: "Helpers | None", may_be_empty: bool) -> "Logs":
+        import polars as pl
+
         from msgframe.analysis.own_patterns import OwnPatterns
         from msgframe.analysis.redaction import redacted
+        from msgframe.analysis.search import matching
         from msgframe.analysis.selection import selected
         from msgframe.loading.problems import raise_first
         from msgframe.logs import Logs
 
         conditions, patterns = self._conditions(), self.redact_pattern or []
         masks = bool(OwnPatterns(patterns)) or self.redact
-        filters = bool(conditions or self.model)
+        filters = bool(conditions or self.model or self.containing)
+        needs = "full" if self.containing else needs
         logged = self._load(paths, "counts" if needs == "calls" and filters else needs, helpers)
         dataset = redacted(logged, patterns) if masks else logged
         if self.strict:
@@ -152,6 +160,13 @@ class Input(Reading):
             raise MsgframeError(f"No conversations were found in {', '.join(paths)}.")
         if filters:
             keys = selected(logged, conditions, self.model or [])
+            if self.containing:
+                keys = (
+                    matching(logged.only(keys), content=self.containing)
+                    .select(pl.col(keys.name).unique())
+                    .collect()
+                    .to_series()
+                )
             self._explain(logged, len(keys))
             dataset = dataset.only(keys)
         return Logs(dataset)

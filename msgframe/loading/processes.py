@@ -1,8 +1,10 @@
 """Start helper processes. This imports nothing heavy, so they can start before Polars has loaded."""
 
 import os
+import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -30,7 +32,9 @@ class Helpers:
         can_fork = sys.platform == "linux" and "polars" not in sys.modules and threading.active_count() == 1
         context = multiprocessing.get_context("fork") if can_fork else None
         self.count = count
-        self.pool: Any = loky.ProcessPoolExecutor(count, context=context, initializer=_prepare)
+        self.pool: Any = loky.ProcessPoolExecutor(
+            count, context=context, initializer=_prepare, initargs=(os.getpid(),)
+        )
         self.pool.submit(int)
 
     def stop(self) -> None:
@@ -38,7 +42,17 @@ class Helpers:
         self.pool.shutdown(kill_workers=True)
 
 
-def _prepare() -> None:
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _prepare(parent: int) -> None:
+    if os.name == "posix":
+        # A killed parent cannot stop its helpers, and Ctrl-C is for it to handle.
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The processes already fill the cores.
     os.environ["POLARS_MAX_THREADS"] = "1"
     import_module("msgframe.loading.worker")
