@@ -29,6 +29,10 @@ _PAIRS = [
     pl.col("item").shift().filter(_CLOSES).alias("call"),
     pl.col("item").filter(_CLOSES).alias("result"),
 ]
+_CALLED, _NEXT_CALLED = pl.col("row"), pl.col("row").shift(-1)
+_ANSWERED_AT_ONCE = (
+    (_CALLED < pl.col("answer")) & ((_NEXT_CALLED == _CALLED) | (_NEXT_CALLED > pl.col("answer")))
+).all()
 
 
 def pair(calls: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
@@ -37,6 +41,8 @@ def pair(calls: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     Both frames hold `slot` (the conversation), `row` (the message), `id` and `name`.
     """
     calls, results = calls.with_row_index("call"), results.with_row_index("result")
+    if _in_step(calls, results):
+        return pl.DataFrame([calls["call"], results["result"]])
     found = [_unstack(calls.filter(_HAS_ID), results.filter(_HAS_ID), _BY_ID)]
     if len(found[0]) in (len(calls), len(results)):
         return found[0]
@@ -49,6 +55,13 @@ def pair(calls: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
             break
         found.append(_unstack(open_calls.filter(call_rule), open_results.filter(result_rule), shared))
     return pl.concat(found)
+
+
+def _in_step(calls: pl.DataFrame, results: pl.DataFrame) -> bool:
+    """Say whether each message's calls are answered in order before any more are made, as is usual."""
+    if not (calls["id"].equals(results["id"], null_equal=False) and calls["slot"].equals(results["slot"])):
+        return False
+    return bool(calls.hstack([results["row"].alias("answer")]).select(_ANSWERED_AT_ONCE).item())
 
 
 def _unstack(calls: pl.DataFrame, results: pl.DataFrame, shared: pl.Expr) -> pl.DataFrame:

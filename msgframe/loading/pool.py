@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
 
 from msgframe.errors import MsgframeError, UsageError
+from msgframe.frames.batch import Detail
 from msgframe.loading.parts import Sink
 from msgframe.loading.processes import Helpers, helpers_for
 from msgframe.loading.shards import SHARD_BYTES, Options, Piece, Shard, plan_shards
@@ -96,13 +97,14 @@ def _share(
         result: ShardResult = helpers.pool.submit(read_shard, shard, options, sink).result()
         return result
 
+    own_sink = Sink() if options.detail is Detail.CALLS else sink
     # A second feeder keeps a shard queued for each helper, until that would delay the end.
     leaves = [0] * helpers.count + [2 * helpers.count + 1] * helpers.count
     feeders = [threading.Thread(target=work, args=(read_there, leave), daemon=True) for leave in leaves]
     try:
         for feeder in feeders:
             feeder.start()
-        work(lambda shard: read_shard(shard, options, sink), 0)
+        work(lambda shard: read_shard(shard, options, own_sink), 0)
         for feeder in feeders if not failures else ():
             feeder.join()
     finally:
