@@ -62,7 +62,7 @@ class Batch:
     """Collects conversations, or fragments, into a Block.
 
     Call `settle` often: rows are taken apart while they are in cache, and their memory is used again.
-    Polars is called once a column, at the end, since each call costs as much as a thousand rows.
+    Only their texts go to Polars then, since each call to it costs as much as a thousand rows.
     """
 
     def __init__(self, encoding: Encoding | None, detail: Detail = Detail.FULL) -> None:
@@ -76,7 +76,8 @@ class Batch:
         self._all_plain = True
         self._rows: dict[str, list[Any]] = defaultdict(list)
         self._calls: dict[str, list[Any]] = defaultdict(list)
-        self._texts: dict[str, list[pl.Series]] = defaultdict(list)
+        self._row_texts: dict[str, list[pl.Series]] = defaultdict(list)
+        self._call_texts: dict[str, list[pl.Series]] = defaultdict(list)
         # Logs repeat their system prompt, so each is held and counted once.
         self._prompts: dict[str | None, int] = {}
         self._prompt_numbers: list[int] = []
@@ -125,8 +126,8 @@ class Batch:
             self._settle_details(rows)
         self._rows["role"] += [row.role for row in rows]
         self._rows["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
-        self._rows["tool_call_id"] += [row.tool_call_id or None for row in rows]
-        self._rows["name"] += [row.name or None for row in rows]
+        _append(self._row_texts, "tool_call_id", [row.tool_call_id or None for row in rows])
+        _append(self._row_texts, "name", [row.name or None for row in rows])
         self._settle_texts(rows)
         self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
         self._waiting, self._all_plain = [], True
@@ -160,7 +161,7 @@ class Batch:
             ]
         else:
             texts = [row.content if row.role == "tool" else None for row in rows]
-        self._texts["content"].append(_column("content", texts))
+        _append(self._row_texts, "content", texts)
         if self._encoding is not None:
             # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
             count = count_tokens if self._holds_fragments else count_each
@@ -169,13 +170,16 @@ class Batch:
     def _settle_calls(self, calls: list[Call]) -> None:
         functions = [call.function for call in calls]
         arguments = [function.arguments for function in functions]
-        self._calls["tool_call_id"] += [call.id or None for call in calls]
-        self._calls["tool_name"] += [function.name for function in functions]
+        names = [function.name for function in functions]
+        _append(self._call_texts, "tool_call_id", [call.id or None for call in calls])
+        _append(self._call_texts, "tool_name", names)
         self._calls["arguments_valid"] += _validity(calls, arguments)
         if self._detail is Detail.FULL:
-            self._texts["arguments"].append(_column("arguments", arguments))
+            _append(self._call_texts, "arguments", arguments)
         if self._encoding is not None:
             self._calls["argument_tokens"] += count_each(arguments, self._encoding)
+            if self._detail:
+                self._calls["name_tokens"] += count_tokens(names, self._encoding)
 
     @property
     def _holds_fragments(self) -> bool:
@@ -190,7 +194,6 @@ class Batch:
                 pairs = zip_longest(roles, self._rows["logged_role"])
                 roles = [role if logged is None else logged for role, logged in pairs]
             self._rows["role_tokens"] = count_tokens(roles, self._encoding)
-            self._calls["name_tokens"] = count_tokens(self._calls["tool_name"], self._encoding)
         frames = (self._head_columns(), self._row_columns(), self._call_columns())
         return Block(*(pl.DataFrame([column.alias(name) for name, column in one.items()]) for one in frames))
 
@@ -216,7 +219,7 @@ class Batch:
     def _row_columns(self) -> dict[str, pl.Series]:
         length = len(self._rows["role"])
         columns = {name: _column(name, _padded(values, length)) for name, values in self._rows.items()}
-        columns["content"] = pl.concat(self._texts["content"], rechunk=True)
+        columns |= _joined(self._row_texts)
         results = (columns["role"] == "tool").arg_true()
         failed = results.filter(reads_as_failure(columns["content"].gather(results)))
         columns["reads_as_failure"] = pl.Series([False]).new_from_index(0, length).scatter(failed, True)
@@ -237,10 +240,17 @@ class Batch:
         return columns
 
     def _call_columns(self) -> dict[str, pl.Series]:
-        columns = {name: _column(name, values) for name, values in self._calls.items()}
-        if self._detail is Detail.FULL:
-            columns["arguments"] = pl.concat(self._texts["arguments"], rechunk=True)
-        return columns
+        return {name: _column(name, values) for name, values in self._calls.items()} | _joined(
+            self._call_texts
+        )
+
+
+def _append(pieces: dict[str, list[pl.Series]], name: str, texts: Sequence[str | None]) -> None:
+    pieces[name].append(_column(name, texts))
+
+
+def _joined(pieces: dict[str, list[pl.Series]]) -> dict[str, pl.Series]:
+    return {name: pl.concat(same, rechunk=True) if same[1:] else same[0] for name, same in pieces.items()}
 
 
 def _padded(values: list[Any], length: int) -> list[Any]:

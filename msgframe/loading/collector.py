@@ -10,7 +10,7 @@ from msgframe.loading.parts import RECORD_SCHEMA, Part, Sink, conversation_frame
 from msgframe.rows import Conversation, Fragment
 from msgframe.tokenizer import Encoding
 
-_SETTLE_BYTES = 2**19
+_SETTLE_BYTES = 2**20
 _PART_BYTES = 48 * 2**20
 
 
