@@ -44,7 +44,7 @@ def shapes(folder, megabytes, plain):
 
 def main():
     options = arguments(
-        __doc__, megabytes=(300, "size of each log"), only=("", "time only names that match this pattern")
+        __doc__, megabytes=(200, "size of each log"), only=("", "time only names that match this pattern")
     )
     folder = options.data / f"inputs-{options.megabytes}"
     folder.mkdir(exist_ok=True)

@@ -39,11 +39,12 @@ def main():
             (seconds, output), (their_seconds, their_output) = map(min, zip(*rounds, strict=True))
             their_peak = peak_megabytes(contender(peer, path))
         elif options.mamba_python:
-            seconds, output = run(ours, 5)
+            earlier = run(ours, 4)
             (their_seconds, their_output), their_peak = (
                 run(contender(peer, path, options.mamba_python), 1),
                 "-",
             )
+            seconds, output = min(earlier, run(ours, 4))
         else:
             row(work, run(ours)[0], peak_megabytes(ours), "(give --mamba-python)", "-", "-", "-")
             continue

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 import time
@@ -106,11 +107,13 @@ def kills(data, store, count):
 
 def main():
     options = arguments(
-        __doc__, gigabytes=(10, "size of the large corpus"), only=("", "growth, incremental or kills")
+        __doc__,
+        gigabytes=(10, "size of the large corpus"),
+        only=("", "a pattern for growth, incremental or kills"),
     )
     store = options.data / "store"
     for part, extra in [(growth, [options.gigabytes]), (incremental, []), (kills, [30])]:
-        if options.only in part.__name__:
+        if re.search(options.only, part.__name__):
             part(options.data, store, *extra)
 
 

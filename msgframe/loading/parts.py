@@ -101,7 +101,8 @@ class Sink:
         path = os.path.join(self.folder, f"{name}-{secrets.token_hex(8)}.{self.kind}")
         with open(path, "wb") as file:
             if self.kind == "arrow":
-                frame.write_ipc(file, compression="uncompressed")
+                # Most of the bytes are here, and compressing them takes no longer than writing them would.
+                frame.write_ipc(file, compression="lz4" if name == "messages" else "uncompressed")
             else:
                 frame.write_parquet(file, compression_level=1, statistics=False)
                 file.flush()
