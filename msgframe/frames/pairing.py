@@ -29,10 +29,8 @@ _PAIRS = [
     pl.col("item").shift().filter(_CLOSES).alias("call"),
     pl.col("item").filter(_CLOSES).alias("result"),
 ]
-_CALLED, _NEXT_CALLED = pl.col("row"), pl.col("row").shift(-1)
-_ANSWERED_AT_ONCE = (
-    (_CALLED < pl.col("answer")) & ((_NEXT_CALLED == _CALLED) | (_NEXT_CALLED > pl.col("answer")))
-).all()
+_CALLED, _NEXT_CALLED, _ANSWERED = pl.col("row"), pl.col("row").shift(-1), pl.col("answer")
+_ANSWERED_AT_ONCE = ((_CALLED < _ANSWERED) & ((_NEXT_CALLED == _CALLED) | (_NEXT_CALLED > _ANSWERED))).all()
 
 
 def pair(calls: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
