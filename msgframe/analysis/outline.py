@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from msgframe.frames.assemble import KEY
+from msgframe.frames.batch import series
 from msgframe.frames.pairing import pair
 from msgframe.frames.schemas import FrameName
 from msgframe.frames.turns import number_turns
-from msgframe.jsontext import encodable
 from msgframe.rows import UNKNOWN, PlainRow, Row, widened
 
 _TYPES: dict[str, type[pl.DataType]] = {
@@ -109,11 +109,6 @@ class Outline:
 
 
 def _frame(**columns: Sequence[Any]) -> pl.DataFrame:
-    return pl.DataFrame([_column(name, list(values)) for name, values in columns.items()])
-
-
-def _column(name: str, values: list[Any]) -> pl.Series:
-    try:
-        return pl.Series(name, values, _TYPES.get(name, pl.String))
-    except UnicodeEncodeError:
-        return pl.Series(name, [text and encodable(text) for text in values], pl.String)
+    return pl.DataFrame(
+        [series(name, list(values), _TYPES.get(name, pl.String)) for name, values in columns.items()]
+    )

@@ -50,9 +50,8 @@ class Reader:
         describes: bool = True,
     ) -> None:
         instances = [one() for one in formats]
-        self._forced = len(instances) == 1
         speaks = type(instances[0]).add is not Format.add
-        self._reads_envelopes = speaks or not self._forced
+        self._reads_envelopes = speaks or len(instances) > 1
         self.dialects = Dialects(instances if self._reads_envelopes else [one() for one in BUILT_IN])
         for one in instances:
             one.dialects = self.dialects
@@ -74,12 +73,11 @@ class Reader:
         """
         record = parse(data)
         try:
-            owner = self._owner_of(record) if type(record) is dict else None
-            for conversation in self._owned(owner, record) if owner else self._unowned(record):
+            for conversation in self._find(record):
                 # Read it again the quick way, so that its metadata is spelled alike wherever a shard starts.
                 plain = (
                     self.plain.read(data)
-                    if self.plain and not owner and self._learn(record, conversation)
+                    if self.plain and type(conversation) is Conversation and self._learn(record, conversation)
                     else None
                 )
                 found.append(plain or self._normalise(conversation))
@@ -89,7 +87,7 @@ class Reader:
             raise _bad_record(error) from error
 
     def _learn(self, record: Any, conversation: Conversation) -> bool:
-        if type(conversation) is not Conversation or type(record) is not dict or self.plain is None:
+        if type(record) is not dict or self.plain is None:
             return False
         key = next((key for key, value in record.items() if value is conversation.messages), None)
         return key is not None and self.plain.learn(record, key)
@@ -97,8 +95,7 @@ class Reader:
     def find(self, record: Any) -> Iterator[Conversation]:
         """Yield what a decoded record holds, with its messages as logged."""
         try:
-            owner = self._owner_of(record) if isinstance(record, dict) else None
-            yield from self._owned(owner, record) if owner else self._unowned(record)
+            yield from self._find(record)
         except UnreadableError:
             raise
         except _MALFORMED as error:
@@ -149,7 +146,10 @@ class Reader:
                 return owner
         return None
 
-    def _owned(self, owner: Format, record: Record) -> Iterable[Conversation]:
+    def _find(self, record: Any) -> Iterable[Conversation]:
+        owner = self._owner_of(record) if isinstance(record, dict) else None
+        if owner is None:
+            return self._unowned(record)
         self.read_independently &= owner.splittable
         found = owner.read(record)
         return found if type(owner) in BUILT_IN else (_adopted(one, owner.name) for one in found)
@@ -171,7 +171,7 @@ class Reader:
         """Read a record that is itself a message or a response."""
         is_message = self.dialects.is_message(record)
         reply = None if is_message and "stop_reason" not in record else self.dialects.reply(record)
-        if reply is not None and not self._is_among_messages(record):
+        if reply is not None and not (is_message and self._is_among_messages(record)):
             return Conversation(reply, label(first(record, ("id", "responseId"))))
         if is_message:
             return _line(record)
@@ -181,8 +181,6 @@ class Reader:
 
     def _is_among_messages(self, record: Record) -> bool:
         """An Anthropic response is also a message, and may be one line of a conversation."""
-        if not self.dialects.is_message(record):
-            return False
         return not _ID_KEYS.isdisjoint(record) or any(
             self.dialects.is_message(other) and self.dialects.reply(other) is None
             for other in self._neighbours()

@@ -224,11 +224,9 @@ class Batch:
         failed = results.filter(reads_as_failure(columns["content"].gather(results)))
         columns["reads_as_failure"] = pl.Series([False]).new_from_index(0, length).scatter(failed, True)
         if self._prompts:
-            prompts = {"content": list(self._prompts)} | (
-                {}
-                if self._encoding is None
-                else {"content_tokens": count_each(list(self._prompts), self._encoding)}
-            )
+            prompts: dict[str, list[Any]] = {"content": list(self._prompts)}
+            if self._encoding is not None:
+                prompts["content_tokens"] = count_each(prompts["content"], self._encoding)
             places = pl.int_range(length, dtype=pl.UInt32, eager=True)
             numbers = pl.Series(self._prompt_numbers, dtype=pl.UInt32) + length
             places = places.scatter((columns["role"] == "system").arg_true(), numbers)
@@ -258,11 +256,16 @@ def _padded(values: list[Any], length: int) -> list[Any]:
     return values
 
 
-def _column(name: str, values: Sequence[Any]) -> pl.Series:
+def series(name: str, values: Sequence[Any], dtype: type[pl.DataType]) -> pl.Series:
+    """Make a column, replacing the lone surrogates that Polars cannot hold."""
     try:
-        column = pl.Series(name, values, _TYPES.get(name, pl.String))
+        return pl.Series(name, values, dtype)
     except UnicodeEncodeError:
-        column = pl.Series(name, [text and encodable(text) for text in values], pl.String)
+        return pl.Series(name, [text and encodable(text) for text in values], pl.String)
+
+
+def _column(name: str, values: Sequence[Any]) -> pl.Series:
+    column = series(name, values, _TYPES.get(name, pl.String))
     if name in ("created_at", "started_at"):
         return (column * 1e6).round().cast(pl.Int64).cast(TIME)
     return column

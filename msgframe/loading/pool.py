@@ -64,8 +64,10 @@ class Crew:
         return [results[place] for place in range(len(shards))]
 
     def _helpers(self, shards: list[Shard]) -> Helpers | None:
-        if len(shards) < 2 or self.started is not None:
-            return self.started if len(shards) > 1 else None
+        if len(shards) < 2:
+            return None
+        if self.started is not None:
+            return self.started
         weight = sum(piece.weight for shard in shards for piece in shard)
         count = min(helpers_for(weight, self.workers), len(shards) - 1)
         return Helpers(count) if count else None

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import IO
+from urllib.parse import quote
 
 from msgspec import Struct
 
@@ -135,14 +136,8 @@ def _remote(url: str) -> Iterator[tuple[str, Source]]:
     for entry in listing:
         found = root + entry.path[len(path) :]
         if entry.type == FileType.File and (not star or fnmatchcase(found, f"{fixed}*{rest}")):
-            location = root + _quoted(entry.path[len(path) :]) + mark + query
+            location = root + quote(entry.path[len(path) :]) + mark + query
             yield found, Source(_public(found), location, entry.size, entry.mtime_ns or 0)
-
-
-def _quoted(path: str) -> str:
-    from urllib.parse import quote
-
-    return quote(path)
 
 
 def _public(url: str) -> str:

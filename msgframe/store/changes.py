@@ -116,7 +116,8 @@ class Comparison:
         if entry is not None and entry.appendable and not source.is_copy:
             # Rotation may have moved it out of what was asked for, and that is no rewrite.
             pattern = glob.escape(os.path.splitext(source.location)[0]) + "*"
-            for sibling in sorted(set(glob.glob(pattern)) - self._listed - set(self._by_name)):
+            unlisted = set(glob.glob(pattern)) - self._listed
+            for sibling in sorted(name for name in unlisted if name not in self._by_name):
                 if self._adopts(local_source(sibling, sibling), finder):
                     self._listed.add(sibling)
             entry = self._by_name.get(source.name)
