@@ -6,7 +6,8 @@ import polars as pl
 
 from msgframe.analysis.listing import Listing
 from msgframe.frames.assemble import KEY, Assembly
-from msgframe.frames.batch import Batch, Block
+from msgframe.frames.batch import Batch
+from msgframe.frames.block import Block
 from msgframe.frames.schemas import SCHEMAS, FrameName
 from msgframe.rows import Conversation, Row
 from msgframe.tokenizer import Encoding
@@ -17,7 +18,7 @@ def listed_frames(
 ) -> dict[FrameName, pl.DataFrame]:
     """Return these frames, with their published columns. Without an encoding the estimates are null."""
     batch = Batch(encoding)
-    batch.add(Conversation(listing.rows, format=listing.format))
+    batch.add_whole([Conversation(listing.rows, format=listing.format)], 0, [0])
     block = batch.build()
     named = [block.heads["base_id"].alias("conversation_id"), pl.Series(KEY, [0], pl.UInt64)]
     assembly = Assembly(Block(block.heads.hstack(named), block.rows, block.calls))

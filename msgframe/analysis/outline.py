@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from msgframe.frames.assemble import KEY
-from msgframe.frames.batch import series
+from msgframe.frames.columns import series
 from msgframe.frames.pairing import pair
 from msgframe.frames.schemas import FrameName
 from msgframe.frames.turns import number_turns

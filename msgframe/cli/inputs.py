@@ -172,7 +172,7 @@ class Input(Reading):
         return Logs(dataset)
 
     def _load(self, paths: list[str], needs: str, helpers: "Helpers | None") -> "Dataset":
-        from msgframe.frames.batch import Detail
+        from msgframe.frames.block import Detail
         from msgframe.loading.pool import Crew
         from msgframe.reading import load, options_for
 

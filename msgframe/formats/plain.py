@@ -1,14 +1,15 @@
 """The quick way through the commonest log: plain OpenAI messages, decoded straight into rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, Raw, UnsetType
 
-from msgframe.formats.base import Record
+from msgframe.formats.base import Format
 from msgframe.formats.envelopes import ID_KEYS, MODEL_KEYS, describe
 from msgframe.formats.openai_chat import OpenAIChat
+from msgframe.formats.registry import BUILT_IN
 from msgframe.formats.request_response import EXCHANGE_KEYS
 from msgframe.formats.stamped import StampedRow, rows_of
 from msgframe.formats.values import TIME_KEYS
@@ -36,10 +37,13 @@ class PlainRecords:
         self._describing: list[tuple[str, str]] = []
         self._lists: list[str] = []
 
-    def learn(self, record: Record, key: str) -> bool:
-        """Expect envelopes like this one, with messages under `key`. Say whether that is news."""
+    def learn(self, record: Any, found: Conversation) -> bool:
+        """Expect envelopes like the one that a conversation was found in. Say whether that is news."""
+        if type(record) is not dict or not _TELLING.isdisjoint(record):
+            return False
+        key = next((key for key, value in record.items() if value is found.messages), None)
         fields = set(record) - {key}
-        if (key == self._key and fields <= self._fields) or not _TELLING.isdisjoint(record):
+        if key is None or (key == self._key and fields <= self._fields):
             return False
         if key == self._key and len(self._fields) < _MOST_FIELDS:
             fields |= self._fields
@@ -73,25 +77,30 @@ class PlainRecords:
         """Return the record's conversation, or None if it must be read the general way."""
         is_list = data[0] == 0x5B
         decoders = _LIST_DECODERS if is_list else self._envelope_decoders
-        for kind in self._kinds if decoders else ():
+        if not decoders:
+            return None
+        for kind in self._kinds:
             try:
                 envelope = decoders[kind](data)
                 rows = envelope if is_list else envelope.messages
                 if kind is StampedRow:
                     rows, self._kinds = rows_of(rows), [StampedRow]
+                break
             except (ValueError, RecursionError):
                 continue
-            if not rows:
-                return None
-            return Conversation(rows, format=OpenAIChat.name) if is_list else self._enveloped(rows, envelope)
-        return None
+        else:
+            return None
+        if not rows or (self._lists and not is_list and self._holds_other_messages(envelope)):
+            return None
+        if is_list or not self._describes:
+            return Conversation(rows, None, None, None, None, OpenAIChat.name)
+        return self._described(rows, envelope)
 
-    def _enveloped(self, rows: Rows, envelope: Any) -> Conversation | None:
-        for name in self._lists:
-            if (other := getattr(envelope, name)) is not UNSET and b'"role"' in bytes(other):
-                return None
-        if not self._describes:
-            return Conversation(rows)
+    def _holds_other_messages(self, envelope: Any) -> bool:
+        others = (getattr(envelope, name) for name in self._lists)
+        return any(other is not UNSET and b'"role"' in bytes(other) for other in others)
+
+    def _described(self, rows: Rows, envelope: Any) -> Conversation | None:
         envelope.messages = UNSET
         try:
             metadata = msgspec.json.format(_encode(envelope), indent=-1).decode()
@@ -105,3 +114,9 @@ class PlainRecords:
         conversation = describe(rows, fields, metadata) if fields else Conversation(rows, None, metadata)
         conversation.format = OpenAIChat.name
         return conversation
+
+
+def plain_records(formats: Sequence[type[Format]], *, describes: bool) -> PlainRecords | None:
+    """Return the quick way if these formats allow it: only the general way asks a user's format."""
+    allowed = formats[-1] is OpenAIChat and all(one in BUILT_IN for one in formats)
+    return PlainRecords(describes=describes) if allowed else None

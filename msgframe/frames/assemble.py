@@ -4,7 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
-from msgframe.frames.batch import Block
+from msgframe.frames.block import Block
 from msgframe.frames.pairing import pair
 from msgframe.frames.schemas import BILLED, SCHEMAS, TIME, FrameName
 from msgframe.frames.turns import number_turns
@@ -18,7 +18,7 @@ TURN_ROLES = ["system", "user", "assistant"]
 
 _OPTIONAL: dict[str, pl.DataType | type[pl.DataType]] = {
     **dict.fromkeys(["content", "reasoning", "logged_role", "tool_name", "model", "arguments"], pl.String),
-    **dict.fromkeys(["conversation_id", "source", "format", "metadata"], pl.String),
+    **dict.fromkeys(["source", "format", "metadata"], pl.String),
     **dict.fromkeys(["content_tokens", "role_tokens", "argument_tokens", "name_tokens", *BILLED], pl.Int64),
     **dict.fromkeys(["created_at", "started_at"], TIME),
     "failed": pl.Boolean,
@@ -28,13 +28,21 @@ _NULLS = {name: pl.lit(None, dtype).alias(name) for name, dtype in _OPTIONAL.ite
 _FLAG, _TEXT = pl.col("failed"), pl.col("reads_as_failure")
 # Polars divides long and short columns differently in the last digit, which would tie results to shard size.
 _ELAPSED = ((pl.col("created_at") - pl.col("called_at")).dt.total_microseconds() / 1e6).round(6)
-_RESULT_COLUMNS = {
-    "tool_name": pl.coalesce("tool_name", "name", "called", pl.lit(UNKNOWN)),
-    "is_error": pl.coalesce(_FLAG, _TEXT, False),
-    "error_source": pl.when(_FLAG).then(pl.lit("flag")).when(_FLAG.is_null() & _TEXT).then(pl.lit("text")),
-    "result_tokens": pl.col("content_tokens"),
-    "duration": pl.coalesce("duration", pl.when(_ELAPSED >= 0).then(_ELAPSED)),
-}
+_RESULT_COLUMNS = [
+    pl.coalesce("tool_name", "name", "called", pl.lit(UNKNOWN)),
+    pl.coalesce(_FLAG, _TEXT, False).alias("is_error"),
+    pl.col("content_tokens").alias("result_tokens"),
+    pl.coalesce("duration", pl.when(_ELAPSED >= 0).then(_ELAPSED)),
+]
+_ERROR_SOURCE = (
+    pl.when(_FLAG)
+    .then(pl.lit("flag"))
+    .when(_FLAG.is_null() & _TEXT)
+    .then(pl.lit("text"))
+    .alias("error_source")
+)
+_INHERITED = ["row", "slot", "conversation_id", KEY, "message_index", "turn", "model", "created_at"]
+_OUTCOME = [KEY, "tool_name", "is_error", "result_tokens", "duration"]
 _PLACE = pl.int_range(pl.len(), dtype=pl.Int64)
 _SIZE, _OWNER = pl.col("size"), pl.col("owner")
 _OWNERS = (_SIZE > 0).arg_true().repeat_by(_SIZE.filter(_SIZE > 0)).explode()
@@ -58,6 +66,11 @@ def _complete(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
     return frame.with_columns(missing) if missing else frame
 
 
+def _present(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    present = frame.columns
+    return frame[[name for name in names if name in present]]
+
+
 def _spread(length: int, places: pl.Series, values: pl.Series) -> pl.Series:
     return pl.Series([None], dtype=values.dtype).new_from_index(0, length).scatter(places, values)
 
@@ -65,12 +78,21 @@ def _spread(length: int, places: pl.Series, values: pl.Series) -> pl.Series:
 class Assembly:
     """The frames of a Block, each worked out when first asked for.
 
-    The Block's heads carry `conversation_id` and `conversation_key`.
+    The Block's heads carry `conversation_id` and `conversation_key`. Without `placed`, rows are not told
+    their conversation's id, their place, turn or model, and only `outcomes` can be asked for.
     """
 
-    def __init__(self, block: Block, *, turns: bool = True) -> None:
+    def __init__(self, block: Block, *, placed: bool = True) -> None:
         self._block = block
-        self._numbers_turns = turns
+        self._placed = placed
+
+    def outcomes(self) -> dict[str, pl.DataFrame]:
+        """Return just what the ungrouped tool report reads: each call's outcome, and the orphan results."""
+        results = self._tool_results[[*_OUTCOME, "call_index"]]
+        return {
+            "tool_calls": self._tool_calls[[*_OUTCOME, "answered", "arguments_valid", "argument_tokens"]],
+            "tool_results": results.filter(results["call_index"].is_null()),
+        }
 
     def frame(self, name: FrameName) -> pl.DataFrame:
         """Return one frame: its published columns, then its private ones."""
@@ -94,32 +116,34 @@ class Assembly:
 
     @cached_property
     def _heads(self) -> pl.DataFrame:
-        return _complete(
-            self._block.heads, "conversation_id", "source", "format", "model", "started_at", "metadata"
-        )
+        return _complete(self._block.heads, "source", "format", "model", "started_at", "metadata")
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        rows = _complete(self._block.rows, "content", "tool_name", "model", "created_at", "content_tokens")
-        slot = owners(self._heads["size"]).alias("slot")
-        named = self._heads[["conversation_id", KEY]][slot].get_columns()
-        rows = rows.hstack([slot, _position_within(slot).alias("message_index"), *named])
+        heads = self._block.heads
+        slot = owners(heads["size"]).alias("slot")
+        rows = self._block.rows.hstack([slot, heads[KEY].gather(slot)]).with_row_index("row")
+        if not self._placed:
+            return rows
+        rows = _complete(rows, "content", "model", "created_at").hstack(
+            [_position_within(slot).alias("message_index"), heads["conversation_id"].gather(slot)]
+        )
         if self._heads["model"].null_count() < len(self._heads):
             stated = pl.when(pl.col("role") == "assistant").then(self._heads["model"].gather(slot))
             rows = rows.with_columns(pl.coalesce("model", stated))
-        turn = number_turns(rows) if self._numbers_turns else rows["message_index"].clear(len(rows))
-        return rows.hstack([turn.alias("turn")]).with_row_index("row")
+        return rows.hstack([number_turns(rows)])
 
     @cached_property
     def _bare_calls(self) -> pl.DataFrame:
-        inherited = ["row", "slot", "conversation_id", KEY, "message_index", "turn", "model", "created_at"]
-        context = self._rows[inherited][owners(self._rows["calls"])]
-        calls = _complete(self._block.calls, "arguments", "argument_tokens")
-        return calls.hstack([*context.get_columns(), _position_within(context["slot"]).alias("call_index")])
+        context = _present(self._rows, *_INHERITED)[owners(self._rows["calls"])]
+        index = _position_within(context["slot"]) if self._placed else context["row"]
+        calls = self._block.calls.hstack([*context.get_columns(), index.alias("call_index")])
+        return _complete(calls, "argument_tokens", "created_at", *(["arguments"] if self._placed else []))
 
     @cached_property
     def _bare_results(self) -> pl.DataFrame:
-        return _complete(self._rows.filter(self._rows["role"] == "tool"), "failed", "duration")
+        results = self._rows.filter(self._rows["role"] == "tool")
+        return _complete(results, "tool_name", "created_at", "content_tokens", "failed", "duration")
 
     @cached_property
     def _pairs(self) -> pl.DataFrame:
@@ -133,11 +157,12 @@ class Assembly:
     @cached_property
     def _tool_results(self) -> pl.DataFrame:
         results, pairs = self._bare_results, self._pairs
-        call = self._bare_calls[["call_index", "tool_name", "created_at", "model"]].select(
+        call = _present(self._bare_calls, "call_index", "tool_name", "created_at", "model").select(
             pl.all().gather(_spread(len(results), pairs["result"], pairs["call"]))
         )
         call = call.rename({"tool_name": "called", "created_at": "called_at"})
-        return results.drop("model").hstack(call).with_columns(**_RESULT_COLUMNS)
+        results = results.drop("model", strict=False).hstack(call)
+        return results.with_columns(*_RESULT_COLUMNS, *([_ERROR_SOURCE] if self._placed else []))
 
     @cached_property
     def _tool_calls(self) -> pl.DataFrame:

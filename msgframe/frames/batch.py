@@ -1,83 +1,44 @@
-"""Turn plain rows into columns."""
+"""Turn plain rows into a Block."""
 
-from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from enum import IntEnum
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any
 
 import msgspec
 import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from msgframe.frames.block import Block, Detail
+from msgframe.frames.columns import Columns, column, joined, series
 from msgframe.frames.failures import reads_as_failure
-from msgframe.frames.schemas import BILLED, TIME
-from msgframe.jsontext import as_text, encodable, parse
-from msgframe.rows import Call, Conversation, Fragment, FreeformCall, Row, Rows, Usage, widened
+from msgframe.frames.schemas import BILLED
+from msgframe.frames.validity import validity
+from msgframe.jsontext import as_text
+from msgframe.rows import Call, Conversation, Fragment, Row, Rows, Usage, widened
 from msgframe.tokenizer import Encoding, count_each, count_tokens
 
-
-class Detail(IntEnum):
-    """How much of the logs a question needs. Less is faster and smaller."""
-
-    CALLS = 0
-    """Calls with their outcomes, and orphan results: enough for the ungrouped tool report."""
-    COUNTS = 1
-    """Every row and the envelopes, without text."""
-    FULL = 2
-
-
-@dataclass
-class Block:
-    """Columns of rows that are not yet paired or numbered.
-
-    `heads` has a row for each conversation or fragment; its `size` says how many of `rows` are its own,
-    and a row's `calls` says the same of `calls`. Columns that no row fills are left out.
-    """
-
-    heads: pl.DataFrame
-    rows: pl.DataFrame
-    calls: pl.DataFrame
-
-    @staticmethod
-    def concat(blocks: Sequence["Block"]) -> "Block":
-        """Join blocks end to end."""
-        frames = ([getattr(block, field.name) for block in blocks] for field in fields(Block))
-        return Block(*(pl.concat(same, how="diagonal", rechunk=False, parallel=False) for same in frames))
-
-
-_TYPES: dict[str, type[pl.DataType]] = {
-    **dict.fromkeys(["size", "calls"], pl.UInt32),
-    **dict.fromkeys(["source_id", "offset", "side", "replies", *BILLED], pl.Int64),
-    **dict.fromkeys(["content_tokens", "role_tokens", "argument_tokens", "name_tokens"], pl.Int64),
-    **dict.fromkeys(["is_copy", "failed", "arguments_valid"], pl.Boolean),
-    **dict.fromkeys(["order", "duration", "created_at", "started_at"], pl.Float64),
-    **dict.fromkeys(["group", "response_id", "continues", "key", "part_of"], pl.UInt64),
-}
 _NO_USAGE = Usage()
+_JUDGED_AT_ONCE = 4 * 2**20
 
 
 class Batch:
-    """Collects conversations, or fragments, into a Block.
+    """Collects conversations, or fragments, into a Block. Their messages must be rows.
 
     Call `settle` often: rows are taken apart while they are in cache, and their memory is used again.
-    Only their texts go to Polars then, since each call to it costs as much as a thousand rows.
     """
 
     def __init__(self, encoding: Encoding | None, detail: Detail = Detail.FULL) -> None:
         self._encoding = encoding
         self._detail = detail
-        self._heads: list[Conversation] = []
+        self._heads: list[Any] = []
         self._sources: list[int] = []
         self._offsets: list[int] = []
         self._sizes: list[int] = []
         self._waiting: list[Any] = []
         self._all_plain = True
-        self._rows: dict[str, list[Any]] = defaultdict(list)
-        self._calls: dict[str, list[Any]] = defaultdict(list)
-        self._row_texts: dict[str, list[pl.Series]] = defaultdict(list)
-        self._call_texts: dict[str, list[pl.Series]] = defaultdict(list)
+        self._rows, self._calls = Columns(), Columns()
+        self._unjudged: list[pl.Series] = []
+        self._verdicts: list[pl.Series] = []
         # Logs repeat their system prompt, so each is held and counted once.
         self._prompts: dict[str | None, int] = {}
         self._prompt_numbers: list[int] = []
@@ -85,117 +46,138 @@ class Batch:
     def __len__(self) -> int:
         return len(self._heads)
 
-    def add(self, head: Conversation, source_id: int = 0, offset: int = 0) -> None:
-        """Take over a conversation, or a fragment, whose messages are rows."""
+    def add_whole(self, heads: Sequence[Conversation], source_id: int, offsets: Sequence[int]) -> None:
+        """Take over some whole conversations."""
+        waiting, sizes, keeps_all = self._waiting, self._sizes, bool(self._detail)
+        for head in heads:
+            rows: Any = head.messages
+            head.messages = ()
+            if rows and type(rows[0]) is Row:
+                self._all_plain = False
+            if not keeps_all:
+                rows = [row for row in rows if row.tool_calls or row.role == "tool"]
+            elif head.id is None:
+                head.id = _fingerprint(rows)
+            sizes.append(len(rows))
+            waiting += rows
+        self._heads += heads
+        self._sources += [source_id] * len(heads)
+        self._offsets += offsets
+
+    def add_fragment(self, head: Fragment, source_id: int, offset: int) -> int:
+        """Take over a fragment, and return its place. One that only continues the last is joined to it."""
         rows: Any = head.messages
-        head.messages = ()
+        head.messages, head.group = (), head.group or f"source:{source_id}"
         if rows and type(rows[0]) is Row:
             self._all_plain = False
-        if isinstance(head, Fragment):
-            head.group = head.group or f"source:{source_id}"
-            if self._continues(head, source_id):
-                self._waiting += rows
-                self._sizes[-1] += len(rows)
-                self._heads[-1].metadata = self._heads[-1].metadata or head.metadata
-                return
-        elif not self._detail:
-            rows = [row for row in rows if row.tool_calls or row.role == "tool"]
-        if self._detail:
-            head.id = _fingerprint(rows) if head.id is None else head.id
-        self._heads.append(head)
-        self._sources.append(source_id)
-        self._offsets.append(offset)
-        self._sizes.append(len(rows))
         self._waiting += rows
-
-    def _continues(self, fragment: Fragment, source_id: int) -> bool:
         last = self._heads[-1] if self._heads else None
-        return (
-            isinstance(last, Fragment)
-            and last.group == fragment.group
-            and (last.order, last.is_copy, last.model) == (fragment.order, fragment.is_copy, fragment.model)
-            and fragment.side is None
-            and fragment.replies is None
+        if (
+            last is not None
+            and last.group == head.group
+            and last.order == head.order
+            and last.is_copy == head.is_copy
+            and last.model == head.model
+            and head.side is None
+            and head.replies is None
             and self._sources[-1] == source_id
-        )
+        ):
+            self._sizes[-1] += len(rows)
+            last.metadata = last.metadata or head.metadata
+        else:
+            if self._detail and head.id is None:
+                head.id = _fingerprint(rows)
+            self._heads.append(head)
+            self._sources.append(source_id)
+            self._offsets.append(offset)
+            self._sizes.append(len(rows))
+        return len(self._heads) - 1
 
     def settle(self) -> None:
-        """Take the waiting rows apart, and count their tokens."""
+        """Take the waiting rows apart, count their tokens and judge their results."""
         rows: list[Row] = self._waiting if self._all_plain else widened(self._waiting)
         if not self._all_plain:
             self._settle_details(rows)
-        self._rows["role"] += [row.role for row in rows]
-        self._rows["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
-        _append(self._row_texts, "tool_call_id", [row.tool_call_id or None for row in rows])
-        _append(self._row_texts, "name", [row.name or None for row in rows])
+        self._rows.values["role"] += [row.role for row in rows]
+        self._rows.values["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
+        self._rows.add_texts("tool_call_id", [row.tool_call_id or None for row in rows])
+        self._rows.add_texts("name", [row.name or None for row in rows])
+        self._unjudged.append(series("content", [row.content for row in rows if row.role == "tool"]))
+        if sum(texts.estimated_size() for texts in self._unjudged) > _JUDGED_AT_ONCE:
+            self._judge()
         self._settle_texts(rows)
         self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
         self._waiting, self._all_plain = [], True
 
+    def _judge(self) -> None:
+        if self._unjudged:
+            self._verdicts.append(reads_as_failure(joined(self._unjudged)))
+            self._unjudged = []
+
     def _settle_details(self, rows: list[Row]) -> None:
         columns: dict[str, list[Any]] = {
-            "logged_role": [row.logged_role for row in rows],
             "tool_name": [row.tool_name for row in rows],
-            "model": [row.model for row in rows],
             "created_at": [row.created_at for row in rows],
             "failed": [row.failed for row in rows],
             "duration": [row.duration for row in rows],
-            "key": _hashed([row.key for row in rows]),
-            "part_of": _hashed([row.part_of for row in rows]),
         }
+        if self._holds_fragments:
+            columns["key"] = _hashed([row.key for row in rows])
+            columns["part_of"] = _hashed([row.part_of for row in rows])
+        if self._detail:
+            columns["logged_role"] = [row.logged_role for row in rows]
+            columns["model"] = [row.model for row in rows]
+            if any(row.usage for row in rows):
+                usages = map(msgspec.structs.astuple, [row.usage or _NO_USAGE for row in rows])
+                columns.update(zip(BILLED, map(list, zip(*usages, strict=True)), strict=True))
         if self._detail is Detail.FULL:
             columns["reasoning"] = [row.reasoning for row in rows]
-        if self._detail and any(row.usage for row in rows):
-            usages = (msgspec.structs.astuple(row.usage or _NO_USAGE) for row in rows)
-            columns.update(zip(BILLED, map(list, zip(*usages, strict=True)), strict=True))
         for name, values in columns.items():
             if values.count(None) < len(values):
-                _padded(self._rows[name], len(self._rows["role"])).extend(values)
+                self._rows.pad(name, len(self._rows.values["role"])).extend(values)
 
     def _settle_texts(self, rows: list[Row]) -> None:
         if self._detail:
             texts = [None if row.role == "system" else row.content for row in rows]
-            known = self._prompts
-            self._prompt_numbers += [
-                known.setdefault(row.content, len(known)) for row in rows if row.role == "system"
-            ]
-        else:
+            # Comparing a prompt with the last is far quicker than hashing it.
+            for prompt, same in groupby([row.content for row in rows if row.role == "system"]):
+                self._prompt_numbers += [self._prompts.setdefault(prompt, len(self._prompts))] * len(
+                    list(same)
+                )
+        elif self._encoding is not None:
             texts = [row.content if row.role == "tool" else None for row in rows]
-        _append(self._row_texts, "content", texts)
+        if self._detail is Detail.FULL:
+            self._rows.add_texts("content", texts)
+        elif self._detail:
+            self._rows.values["has_content"] += [row.content is not None for row in rows]
         if self._encoding is not None:
             # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
             count = count_tokens if self._holds_fragments else count_each
-            self._rows["content_tokens"] += count(texts, self._encoding)
+            self._rows.values["content_tokens"] += count(texts, self._encoding)
 
     def _settle_calls(self, calls: list[Call]) -> None:
-        functions = [call.function for call in calls]
-        arguments = [function.arguments for function in functions]
-        names = [function.name for function in functions]
-        _append(self._call_texts, "tool_call_id", [call.id or None for call in calls])
-        _append(self._call_texts, "tool_name", names)
-        self._calls["arguments_valid"] += _validity(calls, arguments)
+        arguments = [call.function.arguments for call in calls]
+        names = [call.function.name for call in calls]
+        self._calls.add_texts("tool_call_id", [call.id or None for call in calls])
+        self._calls.add_texts("tool_name", names)
+        self._calls.values["arguments_valid"] += validity(calls, arguments)
         if self._detail is Detail.FULL:
-            _append(self._call_texts, "arguments", arguments)
+            self._calls.add_texts("arguments", arguments)
         if self._encoding is not None:
-            self._calls["argument_tokens"] += count_each(arguments, self._encoding)
+            self._calls.values["argument_tokens"] += count_each(arguments, self._encoding)
             if self._detail:
-                self._calls["name_tokens"] += count_tokens(names, self._encoding)
+                self._calls.values["name_tokens"] += count_tokens(names, self._encoding)
 
     @property
     def _holds_fragments(self) -> bool:
         return bool(self._heads) and isinstance(self._heads[0], Fragment)
 
     def build(self) -> Block:
-        """Make the columns and judge the results; then text can be dropped."""
+        """Make the columns."""
         self.settle()
-        if self._encoding is not None and self._detail:
-            roles = self._rows["role"]
-            if "logged_role" in self._rows:
-                pairs = zip_longest(roles, self._rows["logged_role"])
-                roles = [role if logged is None else logged for role, logged in pairs]
-            self._rows["role_tokens"] = count_tokens(roles, self._encoding)
-        frames = (self._head_columns(), self._row_columns(), self._call_columns())
-        return Block(*(pl.DataFrame([column.alias(name) for name, column in one.items()]) for one in frames))
+        self._judge()
+        frames = (self._head_columns(), self._row_columns(), self._calls.build())
+        return Block(*(pl.DataFrame([made.alias(name) for name, made in one.items()]) for one in frames))
 
     def _head_columns(self) -> dict[str, pl.Series]:
         heads = self._heads
@@ -214,65 +196,46 @@ class Batch:
                 columns[name] = [getattr(head, name) for head in heads]
             for name in ("group", "response_id", "continues"):
                 columns[name] = _hashed([getattr(head, name) for head in heads])
-        return {name: _column(name, values) for name, values in columns.items()}
+        return {name: column(name, values) for name, values in columns.items()}
 
     def _row_columns(self) -> dict[str, pl.Series]:
-        length = len(self._rows["role"])
-        columns = {name: _column(name, _padded(values, length)) for name, values in self._rows.items()}
-        columns |= _joined(self._row_texts)
-        results = (columns["role"] == "tool").arg_true()
-        failed = results.filter(reads_as_failure(columns["content"].gather(results)))
-        columns["reads_as_failure"] = pl.Series([False]).new_from_index(0, length).scatter(failed, True)
-        if self._prompts:
-            prompts: dict[str, list[Any]] = {"content": list(self._prompts)}
-            if self._encoding is not None:
-                prompts["content_tokens"] = count_each(prompts["content"], self._encoding)
-            places = pl.int_range(length, dtype=pl.UInt32, eager=True)
-            numbers = pl.Series(self._prompt_numbers, dtype=pl.UInt32) + length
-            places = places.scatter((columns["role"] == "system").arg_true(), numbers)
-            for name, values in prompts.items():
-                columns[name] = pl.concat([columns[name], _column(name, values)], rechunk=True).gather(places)
-        columns["has_content"] = columns["content"].is_not_null()
-        if self._detail is not Detail.FULL:
-            del columns["content"]
+        values = self._rows.values
+        if self._encoding is not None and self._detail:
+            roles = values["role"]
+            if "logged_role" in values:
+                pairs = zip_longest(roles, values["logged_role"])
+                roles = [role if logged is None else logged for role, logged in pairs]
+            values["role_tokens"] = count_tokens(roles, self._encoding)
+        columns = self._rows.build()
+        is_result = columns["role"] == "tool"
+        columns["reads_as_failure"] = is_result.clone().scatter(is_result.arg_true(), joined(self._verdicts))
+        columns |= self._with_prompts(columns)
+        if "content" in columns:
+            columns["has_content"] = columns["content"].is_not_null()
         return columns
 
-    def _call_columns(self) -> dict[str, pl.Series]:
-        return {name: _column(name, values) for name, values in self._calls.items()} | _joined(
-            self._call_texts
+    def _with_prompts(self, columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """Return the columns that left the system prompts out, with them put back."""
+        prompts: dict[str, list[Any]] = {}
+        if self._detail is Detail.FULL:
+            prompts["content"] = list(self._prompts)
+        if self._encoding is not None:
+            prompts["content_tokens"] = count_each(list(self._prompts), self._encoding)
+        if not (self._prompts and prompts):
+            return {}
+        length = len(columns["role"])
+        places = pl.int_range(length, dtype=pl.UInt32, eager=True).scatter(
+            (columns["role"] == "system").arg_true(),
+            pl.Series(self._prompt_numbers, dtype=pl.UInt32) + length,
         )
-
-
-def _append(pieces: dict[str, list[pl.Series]], name: str, texts: Sequence[str | None]) -> None:
-    pieces[name].append(_column(name, texts))
-
-
-def _joined(pieces: dict[str, list[pl.Series]]) -> dict[str, pl.Series]:
-    return {name: pl.concat(same, rechunk=True) if same[1:] else same[0] for name, same in pieces.items()}
-
-
-def _padded(values: list[Any], length: int) -> list[Any]:
-    values += [None] * (length - len(values))
-    return values
-
-
-def series(name: str, values: Sequence[Any], dtype: type[pl.DataType]) -> pl.Series:
-    """Make a column, replacing the lone surrogates that Polars cannot hold."""
-    try:
-        return pl.Series(name, values, dtype)
-    except UnicodeEncodeError:
-        return pl.Series(name, [text and encodable(text) for text in values], pl.String)
-
-
-def _column(name: str, values: Sequence[Any]) -> pl.Series:
-    column = series(name, values, _TYPES.get(name, pl.String))
-    if name in ("created_at", "started_at"):
-        return (column * 1e6).round().cast(pl.Int64).cast(TIME)
-    return column
+        return {
+            name: joined([columns[name], column(name, values)]).gather(places)
+            for name, values in prompts.items()
+        }
 
 
 def _hashed(names: list[str | None]) -> list[int | None]:
-    return [None if name is None else xxh3_64_intdigest(name.encode(errors="replace")) for name in names]
+    return [None if name is None else xxh3_64_intdigest(name.encode("utf-8", "replace")) for name in names]
 
 
 def _fingerprint(rows: Rows) -> str:
@@ -283,25 +246,3 @@ def _fingerprint(rows: Rows) -> str:
         if row.role != "system"
     ]
     return xxh3_64_hexdigest("\0".join(said).encode(errors="replace"))[:12]
-
-
-class _AnyObject(msgspec.Struct, gc=False):
-    """Decoding into this checks a JSON object and builds nothing."""
-
-
-_check_object = msgspec.json.Decoder(_AnyObject).decode
-
-
-def _validity(calls: list[Call], arguments: list[str]) -> list[bool]:
-    try:
-        deque(map(_check_object, filter(None, arguments)), maxlen=0)
-    except (ValueError, RecursionError):
-        return [type(call) is FreeformCall or _is_object(call.function.arguments) for call in calls]
-    return [True] * len(calls)
-
-
-def _is_object(text: str) -> bool:
-    try:
-        return not text or isinstance(parse(text), dict)
-    except (ValueError, RecursionError):
-        return False

@@ -18,15 +18,14 @@ _LEADING = r"""(?x) ^\s* (?:OBSERVATION:\s*)? (?:\x1b\[[\d;]*m)* (?:
 _TITLE = r"^\s*(?:Error|ERROR)\s+(?:handling|logging|reporting|tracking|monitoring)\b[^:\n]*(?:\n|$)"
 # The ends of the field names below: a pattern that opens with a quote would stop at every key.
 _JSON_FIELD = r'(?:rror|_code|ncode)"\s*:\s*[^nf0\s]'
+_TEXT = pl.col("content")
 _NOTHING = ["", "false", "null", "0", "{}", "[]", "None", "none"]
 
 
 def _field(path: str) -> pl.Expr:
-    return pl.col("content").str.json_path_match(f"$.{path}")
+    return _TEXT.str.json_path_match(f"$.{path}")
 
 
-_OPENS_AS_FAILURE = pl.col("content").str.contains(_LEADING) & ~pl.col("content").str.contains(_TITLE)
-_MAY_BE_JSON_FAILURE = pl.col("content").str.contains(_JSON_FIELD)
 _IS_JSON_FAILURE = pl.coalesce(
     pl.coalesce(_field("isError"), _field("is_error")) == "true",
     pl.coalesce(_field("metadata.exit_code"), _field("exit_code"), _field("returncode")).str.contains(
@@ -40,10 +39,15 @@ _IS_JSON_FAILURE = pl.coalesce(
 def reads_as_failure(texts: pl.Series) -> pl.Series:
     """Apply the text rules. They look only at how a result opens and at its top-level JSON fields."""
     frame = texts.to_frame("content")
-    found = frame.select(opens=_OPENS_AS_FAILURE.fill_null(False), suspect=_MAY_BE_JSON_FAILURE)
-    suspects = found["suspect"].arg_true()
-    if suspects.is_empty():
-        return found["opens"]
-    # Parsing is the slow part, so only results that name such a field are parsed.
-    confirmed = suspects.filter(frame[suspects].select(_IS_JSON_FAILURE).to_series())
-    return found["opens"].scatter(confirmed, True)
+    found = frame.select(opens=_TEXT.str.contains(_LEADING), names=_TEXT.str.contains(_JSON_FIELD))
+    verdicts = found["opens"].fill_null(False)
+    # Each pass over all the texts is slow, and parsing slower, so the other tests see only the suspects.
+    if verdicts.any():
+        suspects = verdicts.arg_true()
+        verdicts = verdicts.scatter(suspects, ~texts.gather(suspects).str.contains(_TITLE))
+    if found["names"].any():
+        suspects = found["names"].arg_true()
+        verdicts = verdicts.scatter(
+            suspects.filter(frame[suspects].select(_IS_JSON_FAILURE).to_series()), True
+        )
+    return verdicts

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from msgframe.frames.assemble import KEY, owners
-from msgframe.frames.batch import Block
+from msgframe.frames.block import Block
 from msgframe.frames.schemas import BILLED, TIME
 
 PLAN_ROW_COLUMNS = pl.Schema({"key": pl.UInt64(), "created_at": TIME})

@@ -4,23 +4,30 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from msgframe.frames.assemble import KEY
-from msgframe.frames.batch import Batch, Detail
+from msgframe.frames.batch import Batch
+from msgframe.frames.block import Detail
 from msgframe.jsontext import dump
 from msgframe.loading.parts import RECORD_SCHEMA, Part, Sink, conversation_frames, keys_of, new_number
+from msgframe.loading.records import RawRecord
 from msgframe.rows import Conversation, Fragment
 from msgframe.tokenizer import Encoding
 
 _SETTLE_BYTES = 2**20
-_PART_BYTES = 48 * 2**20
+# Each part costs several milliseconds, and one with no text takes little memory.
+_PART_BYTES, _TEXT_FREE_PART_BYTES = 48 * 2**20, 128 * 2**20
+_COST_OF_A_RECORD = 64
 
 
 class Collector:
-    """Holds whole conversations or fragments, not both, in bounded memory."""
+    """Holds whole conversations or fragments, not both, in bounded memory.
+
+    Each comes with the record that it was found in. `keep` holds on to a record's bytes, not just its place.
+    """
 
     def __init__(self, sink: Sink, encoding: Encoding | None, detail: Detail, names: dict[int, str]) -> None:
         self._sink, self._encoding, self._detail, self._names = sink, encoding, detail, names
         self._keeps_records = detail is Detail.FULL
-        self._last_record: tuple[int, int, str] | None = None
+        self._last_origin: tuple[int, int, str] | None = None
         self._parts: list[Part] = []
         self._start_part()
 
@@ -29,27 +36,42 @@ class Collector:
         self._records: list[tuple[int, int, int, int, int, bytes | None]] = []
         self._weight, self._settle_at = 0, _SETTLE_BYTES
 
-    def add(self, conversation: Conversation, source_id: int, offset: int, data: bytes, keep: bool) -> None:
-        """Add what was found in a record. `keep` holds on to the record's bytes, not just its place."""
-        self._batch.add(conversation, source_id, offset)
-        if conversation.original is not None:
-            data, keep, conversation.original = dump(conversation.original), True, None
-        elif isinstance(conversation, Fragment):
+    def add_whole(self, found: list[tuple[Conversation, RawRecord]], source_id: int, keep: bool) -> None:
+        """Add whole conversations."""
+        first = len(self._batch)
+        self._batch.add_whole([one for one, _ in found], source_id, [record[0] for _, record in found])
+        for place, (conversation, record) in enumerate(found, first):
+            self._add_original(place, conversation, source_id, record, keep)
+        self._settle()
+
+    def add_fragments(self, found: list[tuple[Fragment, RawRecord]], source_id: int, keep: bool) -> None:
+        """Add fragments."""
+        for fragment, record in found:
+            place = self._batch.add_fragment(fragment, source_id, record[0])
             # One record may give several fragments of a conversation, and is its original only once.
-            if (record := (source_id, offset, conversation.group)) == self._last_record:
-                return
-            self._last_record = record
+            origin = (source_id, record[0], fragment.group)
+            if origin != self._last_origin or fragment.original is not None:
+                self._add_original(place, fragment, source_id, record, keep)
+            self._last_origin = origin
+        self._settle()
+
+    def _add_original(
+        self, place: int, one: Conversation, source_id: int, record: RawRecord, keep: bool
+    ) -> None:
+        offset, _, data = record
+        if one.original is not None:
+            data, keep, one.original = dump(one.original), True, None
+        self._weight += len(data) + _COST_OF_A_RECORD
         if self._keeps_records:
-            checksum = xxh3_64_intdigest(data)
-            self._records.append(
-                (len(self._batch) - 1, source_id, offset, len(data), checksum, data if keep else None)
-            )
-        self._weight += len(data) + 64
-        if self._weight > self._settle_at:
+            held = data if keep else None
+            self._records.append((place, source_id, offset, len(data), xxh3_64_intdigest(data), held))
+
+    def _settle(self) -> None:
+        if self._weight > (_PART_BYTES if self._keeps_records else _TEXT_FREE_PART_BYTES):
+            self._close_part()
+        elif self._weight > self._settle_at:
             self._batch.settle()
             self._settle_at = self._weight + _SETTLE_BYTES
-            if self._weight > _PART_BYTES:
-                self._close_part()
 
     def finish(self) -> list[Part]:
         """Write what is left, and return all the parts."""

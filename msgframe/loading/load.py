@@ -1,12 +1,13 @@
 """Read files, tables or lists into a Dataset."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from msgframe.frames.batch import Detail
+from msgframe.frames.block import Detail
 from msgframe.loading.dataset import Dataset
+from msgframe.loading.intake import Intake, Outcome
 from msgframe.loading.merging import Merger
 from msgframe.loading.naming import name_conversations
 from msgframe.loading.parts import Part, Scratch, Sink
@@ -15,7 +16,9 @@ from msgframe.loading.problems import Problem, judge_unread_file, problem_frame
 from msgframe.loading.shards import SHARD_BYTES, Options, Piece
 from msgframe.loading.sources import Source, find_sources
 from msgframe.loading.tables import table_records
-from msgframe.loading.worker import Intake, Outcome, no_garbage_collection
+from msgframe.loading.worker import no_garbage_collection, numbered_rows
+
+_LARGE_BYTES = 2 * 2**30
 
 
 def load_files(paths: list[str], options: Options, crew: Crew) -> Dataset:
@@ -24,10 +27,11 @@ def load_files(paths: list[str], options: Options, crew: Crew) -> Dataset:
     with no_garbage_collection():
         sources = find_sources(paths, scratch.new_file)
         shards = crew.plan([Piece(source) for source in sources], options)
-        is_small = len(shards) <= 1 and all(
-            piece.weight <= SHARD_BYTES for shard in shards for piece in shard
-        )
-        sink = Sink() if is_small and crew.executor is None else Sink(scratch.path)
+        weights = [piece.weight for shard in shards for piece in shard]
+        if len(shards) <= 1 and max(weights, default=0) <= SHARD_BYTES and crew.executor is None:
+            sink = Sink()
+        else:
+            sink = Sink(scratch.path, is_large=sum(weights) > _LARGE_BYTES)
         results = crew.run(shards, options, sink)
         parts = [part for result in results for part in result.parts]
         outcomes = [outcome for result in results for outcome in result.outcomes]
@@ -36,18 +40,21 @@ def load_files(paths: list[str], options: Options, crew: Crew) -> Dataset:
 
 def load_table(table: Any, options: Options) -> Dataset:
     """Read a Polars, pandas or Arrow table."""
-    with no_garbage_collection():
-        intake = Intake(options, Sink(), {0: "<table>"})
-        outcome = intake.read_table(table_records(table))
-        return _finish(intake.finish(), [outcome], [Source("<table>", "", 0, 0)], options, Sink(), Scratch())
+    return _load_here("<table>", options, lambda intake: intake.take(numbered_rows(table_records(table))))
 
 
 def load_objects(conversations: Iterable[tuple[str | None, Any]], options: Options) -> Dataset:
     """Read conversations that are in memory, each with its id if it has one."""
+    return _load_here("<memory>", options, lambda intake: intake.take_objects(conversations))
+
+
+def _load_here(name: str, options: Options, feed: Callable[[Intake], None]) -> Dataset:
     with no_garbage_collection():
-        intake = Intake(options, Sink(), {0: "<memory>"})
-        outcome = intake.read_objects(conversations)
-        return _finish(intake.finish(), [outcome], [Source("<memory>", "", 0, 0)], options, Sink(), Scratch())
+        intake = Intake(options, Sink(), {0: name})
+        feed(intake)
+        return _finish(
+            intake.finish(), [intake.outcome], [Source(name, "", 0, 0)], options, Sink(), Scratch()
+        )
 
 
 def file_problems(

@@ -4,7 +4,7 @@ import polars as pl
 
 from msgframe.frames import merge
 from msgframe.frames.assemble import KEY
-from msgframe.frames.batch import Block, Detail
+from msgframe.frames.block import Block, Detail
 from msgframe.loading.parts import Part, Sink, conversation_frames, new_number
 
 _CHUNK_BYTES = 64 * 2**20

@@ -11,7 +11,7 @@ from typing import Literal
 import polars as pl
 
 from msgframe.frames.assemble import KEY, Assembly
-from msgframe.frames.batch import Block, Detail
+from msgframe.frames.block import Block, Detail
 from msgframe.frames.schemas import SCHEMAS, FrameName
 
 ROW_FRAMES: tuple[FrameName, ...] = ("conversations", "messages", "tool_calls", "tool_results")
@@ -93,6 +93,8 @@ class Sink:
 
     folder: str | None = None
     kind: Literal["arrow", "parquet"] = "arrow"
+    is_large: bool = False
+    """Whether to compress Arrow files: a read then takes a tenth longer, and a third of the disk."""
 
     def save(self, name: str, frame: pl.DataFrame) -> pl.DataFrame | str:
         """Keep one frame, and return it or its path."""
@@ -101,8 +103,7 @@ class Sink:
         path = os.path.join(self.folder, f"{name}-{secrets.token_hex(8)}.{self.kind}")
         with open(path, "wb") as file:
             if self.kind == "arrow":
-                # Most of the bytes are here, and compressing them takes no longer than writing them would.
-                frame.write_ipc(file, compression="lz4" if name == "messages" else "uncompressed")
+                frame.write_ipc(file, compression="lz4" if self.is_large else "uncompressed")
             else:
                 frame.write_parquet(file, compression_level=1, statistics=False)
                 file.flush()
@@ -118,7 +119,7 @@ class Sink:
                 empty = {
                     column.name: column.dtype for column in frame if column.null_count() == len(frame) > 0
                 }
-                borrowed = {"content": pl.String()} if name == "tool_results" else {}
+                borrowed = {"content": pl.String()} if name == "tool_results" and "messages" in frames else {}
                 part.omitted[name], part.columns[name] = empty | borrowed, frame.columns
                 frame = frame.drop(part.omitted[name])
             part.frames[name] = self.save(name, frame)
@@ -131,13 +132,8 @@ def conversation_frames(
     """Assemble a block of whole conversations. `names` maps source ids to names."""
     keys = keys_of(number, pl.int_range(len(block.heads), eager=True))
     if detail is Detail.CALLS:
-        assembly = Assembly(Block(block.heads.hstack([keys]), block.rows, block.calls), turns=False)
-        orphans = assembly.frame("tool_results").filter(pl.col("call_index").is_null())
-        return {
-            "conversations": keys.to_frame(),
-            "tool_calls": assembly.frame("tool_calls"),
-            "tool_results": orphans,
-        }
+        assembly = Assembly(Block(block.heads.hstack([keys]), block.rows, block.calls), placed=False)
+        return {"conversations": keys.to_frame(), **assembly.outcomes()}
     sources = pl.Series([names[source] for source in block.heads["source_id"].to_list()], dtype=pl.String)
     missing = [
         pl.lit(None, dtype).alias(name) for name, dtype in PRIVATE_COLUMNS.items() if name not in block.heads

@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor, Executor, as_completed
 from dataclasses import dataclass
 
 from msgframe.errors import MsgframeError, UsageError
-from msgframe.frames.batch import Detail
+from msgframe.frames.block import Detail
 from msgframe.loading.parts import Sink
 from msgframe.loading.processes import Helpers, helpers_for
 from msgframe.loading.shards import SHARD_BYTES, Options, Piece, Shard, plan_shards
@@ -15,6 +15,8 @@ from msgframe.loading.worker import ShardResult, read_shard
 
 Progress = Callable[[int, int], None]
 """Told the bytes done and the bytes in all."""
+
+_MOST_JOINED = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class Crew:
 
     def run(self, shards: list[Shard], options: Options, sink: Sink) -> list[ShardResult]:
         """Read the shards, and return their results in order."""
+        helpers = None if self.executor is not None else self._helpers(shards)
+        if self.executor is None and self.shard_bytes == SHARD_BYTES and options.detail is not Detail.FULL:
+            shards = _tapered(shards, 1 if helpers is None else helpers.count + 1)
         results: dict[int, ShardResult] = {}
         sizes = [sum(piece.size for piece in shard) for shard in shards]
 
@@ -56,7 +61,7 @@ class Crew:
             finally:
                 for future in futures:
                     future.cancel()
-        elif helpers := self._helpers(shards):
+        elif helpers is not None:
             _share(shards, options, sink, helpers, done)
         else:
             for place, shard in enumerate(shards):
@@ -71,6 +76,16 @@ class Crew:
         weight = sum(piece.weight for shard in shards for piece in shard)
         count = min(helpers_for(weight, self.workers), len(shards) - 1)
         return Helpers(count) if count else None
+
+
+def _tapered(shards: list[Shard], workers: int) -> list[Shard]:
+    """Join early shards into fewer parts. The last stay small, so that the workers end together."""
+    joined, start = [], 0
+    while start < len(shards):
+        count = min(max((len(shards) - start) // (2 * workers + 1), 1), _MOST_JOINED)
+        joined.append([piece for shard in shards[start : start + count] for piece in shard])
+        start += count
+    return joined
 
 
 def _share(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -13,8 +14,10 @@ from msgframe.jsontext import parse
 
 MAX_RECORD_BYTES = 2**30
 
+RawRecord = tuple[int, int, bytes]
+"""A record's offset, its line and its bytes."""
 Found = tuple[int, int, bytes | UnreadableError]
-"""A record's offset, its line, and its bytes or why there are none."""
+"""The same, or why there are no bytes."""
 
 _BLOCK = 2**22
 _GAP = re.compile(rb"(?:[\s,]+|\xef\xbb\xbf)*")
@@ -38,26 +41,23 @@ class Lines:
 
     def __init__(self, stream: IO[bytes], start: int, end: int | None) -> None:
         self._read_line = stream.readline
-        self._end = end
+        self._end = sys.maxsize if end is None else end
         self.offset = start
         self.count = 0
 
     def __iter__(self) -> Iterator[Found]:
-        read_line, end = self._read_line, self._end
-        while (end is None or self.offset < end) and (line := read_line(MAX_RECORD_BYTES)):
-            offset, number = self.offset, self.count + 1
-            found: bytes | UnreadableError = line
+        read_line, end, offset, number, last = self._read_line, self._end, self.offset, 0, b"\n"
+        while offset < end and (line := read_line(MAX_RECORD_BYTES)):
+            start, offset, number, last = offset, offset + len(line), number + 1, line
             if len(line) == MAX_RECORD_BYTES:
-                found = too_large()
-                while line[-1] != 0x0A and (more := read_line(_BLOCK)):
-                    self.offset += len(line)
-                    line = more
-            self.offset += len(line)
-            self.count += line[-1] == 0x0A
-            if line[0] == 0xEF and found is line and line.startswith(BOM_UTF8):
-                offset, found = offset + 3, line[3:]
-            if not isinstance(found, bytes) or (found and not found.isspace()):
-                yield offset, number, found
+                while last[-1] != 0x0A and (more := read_line(_BLOCK)):
+                    offset, last = offset + len(more), more
+                yield start, number, too_large()
+            elif line[0] == 0x7B:
+                yield start, number, line
+            elif (text := line.removeprefix(BOM_UTF8)) and not text.isspace():
+                yield offset - len(text), number, text
+        self.offset, self.count = offset, number - (last[-1] != 0x0A)
 
 
 class Values:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from msgframe.formats.base import Format
 from msgframe.formats.reader import Reader
-from msgframe.frames.batch import Detail
+from msgframe.frames.block import Detail
 from msgframe.jsontext import parse
 from msgframe.loading.layout import HEAD_BYTES, Layout, layout_of
 from msgframe.loading.processes import COST_OF_A_FILE
@@ -36,12 +36,10 @@ class Options:
     detail: Detail = Detail.FULL
     for_store: bool = False
 
-    def reader(self, location: str | None = None, plain: Any = None) -> Reader:
+    def reader(self, location: str | None = None) -> Reader:
         """Return a reader for one file."""
         neighbours = list if location is None else partial(first_records, location, self)
-        return Reader(
-            self.formats, self.messages_key, neighbours, plain, describes=self.detail is not Detail.CALLS
-        )
+        return Reader(self.formats, self.messages_key, neighbours)
 
 
 class Piece(Struct, gc=False):

@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from msgframe.analysis.listing import Listing
-from msgframe.errors import RecordError, SourceError
+from msgframe.errors import SourceError
 from msgframe.export.message_table import chat_messages
-from msgframe.formats.reader import own_messages
+from msgframe.formats.normalising import own_messages
+from msgframe.formats.reader import MALFORMED
 from msgframe.frames.schemas import SCHEMAS, FrameName
 from msgframe.jsontext import encodable, parse
 from msgframe.loading.dataset import Dataset
@@ -54,7 +55,7 @@ def _logged_lists(dataset: Dataset) -> Iterator[Sequence[Any]]:
     """Yield the message lists in the conversation's record, unless it was merged from several."""
     if dataset.scan("conversations").select(pl.col("members").is_not_null().any()).collect().item():
         return
-    with suppress(SourceError, RecordError):
+    with suppress(SourceError, *MALFORMED):
         for record in dataset.records():
             for conversation in dataset.options.reader().find(parse(record)):
                 messages = own_messages(conversation)

@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from msgframe.loading.fingerprints import Segment
+from msgframe.loading.intake import Outcome
 from msgframe.loading.load import file_problems
 from msgframe.loading.problems import Problem
-from msgframe.loading.worker import Outcome
 
 
 class Entry(Struct, gc=False, omit_defaults=True):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from msgframe.frames.assemble import KEY, owners
-from msgframe.frames.batch import Block, Detail
+from msgframe.frames.block import Block, Detail
 from msgframe.frames.merge import take
 from msgframe.loading.merging import Merger
 from msgframe.loading.naming import name_conversations
