@@ -20,6 +20,8 @@ def parse(text: str | bytes | memoryview) -> Any:
 
 def as_plain(value: object) -> Any:
     """Turn a model object into a dict, and anything else that JSON lacks into text."""
+    if isinstance(value, msgspec.Raw):
+        return parse(bytes(value))
     if hasattr(value, "to_dict"):
         return value.to_dict()
     if hasattr(value, "model_dump"):

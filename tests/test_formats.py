@@ -239,3 +239,25 @@ def test_a_format_of_your_own(jsonl, monkeypatch):
     assert logs.messages.select("conversation_id", "content").rows() == [("5", "1"), ("5", "2")]
     assert logs.conversations["format"].to_list() == ["events"]
     assert logs.problems.select("line", "kind").rows() == [(4, "bad_record")]
+
+
+@pytest.mark.parametrize("id_key", ["conversation_id", "sessionId", None])
+def test_a_message_line_reads_alike_wherever_it_stands(tmp_path, id_key):
+    call = {"id": "a", "type": "function", "function": {"name": "find", "arguments": "{}"}}
+    lines = [
+        {"role": "user", "content": "Hello", "timestamp": "2025-03-01T10:00:00Z"},
+        {"role": "assistant", "content": None, "tool_calls": [call], "usage": {"prompt_tokens": 5}},
+        {"role": "tool", "tool_call_id": "a", "content": [{"type": "text", "text": "Error: no"}]},
+        {"role": "assistant", "content": "Sorry", "model": "m", "annotations": None},
+        {"role": "developer", "content": "", "team": "blue"},
+        {"role": "user", "content": "Later", "timestamp": "01/02/2025"},
+    ]
+    path = tmp_path / "lines.jsonl"
+    named = [line | ({id_key: number} if id_key else {}) for number in (7, "b") for line in lines]
+    path.write_text("".join(json.dumps(line) + "\n" for line in named))
+
+    together, alone = mf.read(path), mf.read(path, shard_bytes=1, workers=1)
+
+    assert together.conversations["messages"].to_list() == ([6, 6] if id_key else [12])
+    for frame in ("conversations", "messages", "tool_calls", "tool_results", "problems"):
+        assert getattr(together, frame).equals(getattr(alone, frame))

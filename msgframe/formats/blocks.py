@@ -83,7 +83,10 @@ def read_block(block: Any, row: Row) -> None:
         return
     kind = kind_of(block)
     if kind in _TEXT:
-        add_text(row, _block_text(block) if "text" in block else text_of(block.get("content")))
+        text = block.get("text")
+        if type(text) is not str:
+            text = _block_text(block) if "text" in block else text_of(block.get("content"))
+        add_text(row, text)
     elif kind in ("thinking", "reasoning"):
         add_reasoning(row, text_of(block.get(kind) or block.get("text") or block.get("summary") or None))
     elif kind == "refusal":

@@ -57,9 +57,8 @@ class Envelopes:
         """Yield the record's conversations; then raise if another list could have been meant."""
         found, empty = self._search(record)
         if not found:
-            found = [place for place in empty if place.path[-1] in _USUAL_KEYS or self._is_used(place.path)][
-                :1
-            ]
+            usual = [place for place in empty if place.path[-1] in _USUAL_KEYS or self._is_used(place.path)]
+            found = usual[:1]
         paths = sorted({place.path for place in found})
         if len(paths) > 1 and not self._wanted:
             if len(found) == 2 and [path[-1] for path in paths] in _HALVES:
@@ -144,8 +143,8 @@ class Envelopes:
             holder = unwrapped(holder[key])
         fields = place.inherited | _removed(place.envelope, place.inner)
         messages = place.value
-        if _is_request(holder, messages):
-            messages = [*system_prompt(holder), *messages]
+        if (prompt := system_prompt(holder)) and _is_request(holder, messages):
+            messages = [*prompt, *messages]
         conversation = describe(messages, holder | fields, fields)
         conversation.usage = holder.get("usage")
         return conversation

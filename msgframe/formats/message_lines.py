@@ -26,13 +26,14 @@ EMPTY_ROW = {"conversation_id", "metadata"}
 _NOT_METADATA = MESSAGE_KEYS | ID_KEYS | {"message"}
 
 
+def group_of(named: str | None) -> str:
+    """Return the group of the lines that name this conversation. With no id, the file is the conversation."""
+    return f"lines:{named}" if named else ""
+
+
 def line_fragment(record: Record, *, is_message: bool = True) -> Fragment:
-    """Return a line as part of the conversation that it names. With no id, the file is the conversation."""
+    """Return a line as part of the conversation that it names."""
     named = label(first(record, CONVERSATION_ID_KEYS))
-    group = f"lines:{named}" if named else ""
-    messages = [record] if is_message else []
-    if _NOT_METADATA.issuperset(record):
-        return Fragment(messages, named, group=group)
     fields = {key: value for key, value in record.items() if key not in _NOT_METADATA}
     order, model, started_at = number(fields.get("message_index")) or 0, None, None
     if "metadata" in fields and ("message_index" in fields or not is_message):
@@ -41,7 +42,8 @@ def line_fragment(record: Record, *, is_message: bool = True) -> Fragment:
         model, started_at = label(first(fields, MODEL_KEYS)), seconds(first(fields, TIME_KEYS))
     elif "message_index" in fields:
         fields = {} if "token_count" in fields else without(fields, "message_index")
-    return Fragment(messages, named, fields, model, started_at, group=group, order=order)
+    messages = [record] if is_message else []
+    return Fragment(messages, named, fields, model, started_at, group=group_of(named), order=order)
 
 
 def by_conversation(messages: list[Any]) -> Iterator[Conversation]:

@@ -100,5 +100,7 @@ def _shape(messages: list[Record]) -> Shape:
     kinds = {str(message["type"]) for message in messages if "type" in message} if "type" in fields else set()
     for message in messages:
         if type(content := message.get("content")) is list:
-            kinds.update([kind_of(block) for block in content if type(block) is dict])
+            for block in content:
+                if type(block) is dict:
+                    kinds.add(kind_of(block))
     return Shape(fields, frozenset(kinds))

@@ -134,6 +134,14 @@ _FIELD_READERS: dict[str, Callable[[Row, Any, Record], None]] = {
 }
 
 
+def _is_one_result(blocks: list[Any]) -> bool:
+    """Say whether a tool message's blocks are one output, to be read whole."""
+    return not any(
+        isinstance(block, dict) and ("tool_use_id" in block or "toolCallId" in block or "toolResult" in block)
+        for block in blocks
+    )
+
+
 class OpenAIChat(Format):
     """Messages with a `role`, as the Chat Completions API takes and returns them."""
 
@@ -149,11 +157,13 @@ class OpenAIChat(Format):
         row = start_row(message.get("role"))
         results: list[Row] = []
         content = message.get("content")
-        if isinstance(content, list) and not self.is_one_result(row, content):
+        if type(content) is str:
+            row.content = content
+        elif isinstance(content, list) and not (row.role == "tool" and _is_one_result(content)):
             for block in content:
                 self.add_block(block, row, results)
         else:
-            row.content = content if type(content) is str else text_of(content)
+            row.content = text_of(content)
         for field, value in message.items():
             if field in _FIELD_READERS and value is not None and value != "":
                 _FIELD_READERS[field](row, value, message)
@@ -170,14 +180,6 @@ class OpenAIChat(Format):
             place(row, results, rows)
         else:
             rows.append(row)
-
-    def is_one_result(self, row: Row, blocks: list[Any]) -> bool:
-        """Say whether a block list is one tool's output, to be read whole."""
-        return row.role == "tool" and not any(
-            isinstance(block, dict)
-            and ("tool_use_id" in block or "toolCallId" in block or "toolResult" in block)
-            for block in blocks
-        )
 
     def add_block(self, block: Any, row: Row, results: list[Row]) -> None:
         """Read one content block into its message, or into `results`."""

@@ -9,11 +9,12 @@ from msgspec import UNSET, Raw, UnsetType
 from msgframe.formats.base import Format
 from msgframe.formats.envelopes import ID_KEYS, MODEL_KEYS, describe
 from msgframe.formats.openai_chat import OpenAIChat
+from msgframe.formats.plain_lines import LineReader, line_reader
 from msgframe.formats.registry import BUILT_IN
 from msgframe.formats.request_response import EXCHANGE_KEYS
 from msgframe.formats.stamped import StampedRow, rows_of
 from msgframe.formats.values import TIME_KEYS
-from msgframe.rows import Conversation, PlainRow, Rows
+from msgframe.rows import Conversation, Fragment, PlainRow, Rows
 
 _DESCRIBING = frozenset([*ID_KEYS, *MODEL_KEYS, *TIME_KEYS])
 # Depending on what they hold, these fields change how a record is read.
@@ -36,10 +37,17 @@ class PlainRecords:
         self._envelope_decoders: dict[type, Callable[[bytes], Any]] = {}
         self._describing: list[tuple[str, str]] = []
         self._lists: list[str] = []
+        self._read_line: LineReader | None = None
 
     def learn(self, record: Any, found: Conversation) -> bool:
         """Expect envelopes like the one that a conversation was found in. Say whether that is news."""
-        if type(record) is not dict or not _TELLING.isdisjoint(record):
+        if type(record) is not dict:
+            return False
+        if isinstance(found, Fragment):
+            if found.messages and found.messages[0] is record and self._read_line is None:
+                self._read_line = line_reader(record)
+            return False
+        if not _TELLING.isdisjoint(record):
             return False
         key = next((key for key, value in record.items() if value is found.messages), None)
         fields = set(record) - {key}
@@ -75,6 +83,8 @@ class PlainRecords:
 
     def read(self, data: bytes) -> Conversation | None:
         """Return the record's conversation, or None if it must be read the general way."""
+        if self._read_line is not None and (line := self._read_line(data)) is not None:
+            return line
         is_list = data[0] == 0x5B
         decoders = _LIST_DECODERS if is_list else self._envelope_decoders
         if not decoders:

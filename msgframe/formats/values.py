@@ -56,10 +56,11 @@ def flag(value: object) -> bool | None:
 
 def seconds(value: Any) -> float | None:
     """Return a time as Unix seconds, or None if it is not one. A time with no zone is UTC."""
-    if value is None or (type(value) in (int, float) and 0 <= value <= _YEAR_5000):
+    if isinstance(value, str):
+        if ":" in value or not value.replace(".", "", 1).isdecimal():
+            value = _parse_time(value)
+    elif value is None or (type(value) in (int, float) and 0 <= value <= _YEAR_5000):
         return None if value is None else float(value)
-    if isinstance(value, str) and (":" in value or not value.replace(".", "", 1).isdecimal()):
-        value = _parse_time(value)
     if isinstance(value, datetime):
         moment = (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
         return moment if 0 <= moment <= _YEAR_5000 else None

@@ -88,7 +88,8 @@ class Intake:
                 self.note(record[1], data)
                 continue
             if read_plain is not None and (plain := read_plain(data)) is not None:
-                self._whole.append((plain, record))
+                waiting: list[Any] = self._whole if type(plain) is Conversation else self._fragments
+                waiting.append((plain, record))
                 self.outcome.recognised = True
             else:
                 self._take_any(record)
@@ -128,7 +129,7 @@ class Intake:
         try:
             for conversation in reader.find(decoded):
                 again = None
-                if type(conversation) is Conversation and plain and plain.learn(decoded, conversation):
+                if plain and conversation.format is None and plain.learn(decoded, conversation):
                     # The quick way spells metadata as logged, which must not depend on where a shard starts.
                     again = plain.read(record[2])
                 self._add(again or normalise(conversation, reader.dialects), record)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
+from msgspec import Raw
 
 from msgframe.formats.base import Record, UnreadableError
 from msgframe.formats.openai_chat import MESSAGE_KEYS
@@ -49,7 +50,7 @@ def table_records(table: Any) -> Iterator[Record | None]:
         # Arrow would refuse a column whose messages hold both text and blocks.
         return _tidied(table.astype(object).where(table.notna(), None).to_dict("records"))
     frame = table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
-    return _tidied(frame.iter_rows(named=True))
+    return _tidied(row for rows in frame.iter_slices(_BATCH_ROWS) for row in _rows_of(rows))
 
 
 def parquet_records(stream: IO[bytes]) -> Iterator[Record | None]:
@@ -59,7 +60,32 @@ def parquet_records(stream: IO[bytes]) -> Iterator[Record | None]:
     batches = ParquetFile(stream if stream.seekable() else io.BytesIO(stream.read())).iter_batches(
         _BATCH_ROWS
     )
-    return _tidied(row for batch in batches for row in pl.DataFrame(batch).iter_rows(named=True))
+    return _tidied(row for batch in batches for row in _rows_of(pl.DataFrame(batch)))
+
+
+def _rows_of(frame: pl.DataFrame) -> Iterator[Record]:
+    """Yield a frame's rows. Lists of objects come as JSON, which is far quicker to make than objects are."""
+    listed = [name for name, dtype in frame.schema.items() if dtype == pl.List and _is_json(dtype)]
+    for row in frame.with_columns(_as_json(frame[name]) for name in listed).iter_rows(named=True):
+        for name in listed:
+            row[name] = row[name] and Raw(row[name])
+        yield row
+
+
+def _is_json(dtype: Any) -> bool:
+    if dtype == pl.List:
+        return _is_json(dtype.inner)
+    if dtype == pl.Struct:
+        return bool(dtype.fields) and all(_is_json(field.dtype) for field in dtype.fields)
+    return dtype in (pl.String, pl.Boolean, pl.Null, pl.Int64, pl.Int32, pl.Float64)
+
+
+def _as_json(column: pl.Series) -> pl.Series:
+    # Polars encodes only structs, so the list is wrapped as {"x":...} and cut out again.
+    value = pl.col("x")
+    text = pl.struct(value).struct.json_encode().str.strip_prefix('{"x":').str.strip_suffix("}")
+    written = column.to_frame("x").select(pl.when(value.is_not_null()).then(text).cast(pl.Binary))
+    return written.to_series().alias(column.name)
 
 
 def find_header(head: bytes) -> tuple[int, str] | None:
