@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _decode = msgspec.json.Decoder().decode
 
 
@@ -30,6 +30,7 @@ def as_plain(value: object) -> Any:
 
 
 _encode = msgspec.json.Encoder(enc_hook=as_plain).encode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 def dump(value: object) -> bytes:
@@ -45,6 +46,22 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else dump(value).decode()
 
 
+def canonical(value: object) -> str:
+    """Write a decoded value one way, so that equal values are equal text whatever their key order."""
+    try:
+        return _encode_sorted(value).decode()
+    except UnicodeEncodeError:
+        return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def canonical_arguments(text: str) -> str:
+    """Rewrite a call's arguments as `canonical` does. Text that is not JSON stays as it is."""
+    try:
+        return canonical(parse(text or "{}"))
+    except (ValueError, RecursionError):
+        return text
+
+
 def encodable(text: str) -> str:
     """Replace lone surrogates, which UTF-8 cannot hold, with U+FFFD."""
-    return _LONE_SURROGATE.sub("\ufffd", text)
+    return LONE_SURROGATE.sub("\ufffd", text)

@@ -74,6 +74,8 @@ class Row(Struct, gc=False):
     """In a fragment: rows that share it are one message, whose last usage stands."""
     problem: tuple[str, str] | None = None
     """The kind and detail of something in the message that could not be read."""
+    said: int | None = None
+    """In a request that resends its history: a hash of this message alone, by which an echo is known."""
 
 
 Rows = list[Row] | list[PlainRow]

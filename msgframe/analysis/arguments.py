@@ -5,9 +5,9 @@ import polars as pl
 from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
 from msgframe.analysis.groups import EXAMPLES, ROWS, Groups, shortened
-from msgframe.analysis.values import canonical
 from msgframe.errors import UsageError
-from msgframe.jsontext import encodable, parse
+from msgframe.frames.columns import series
+from msgframe.jsontext import canonical, parse
 
 _COMMONEST = 5
 _VALUE_LENGTH = 80
@@ -82,21 +82,14 @@ def _entries(texts: list[str]) -> pl.DataFrame:
                 numbers.append(number)
                 keys.append(key)
                 types.append(_TYPES[type(value)])
-                values.append(value if type(value) is str else canonical(value).decode())
+                values.append(value if type(value) is str else canonical(value))
         else:
             numbers.append(number)
             keys.append(None)
             types.append("no arguments" if given == {} else "not an object")
             values.append("{}" if given == {} else text)
-    places = pl.Series(numbers, dtype=pl.UInt32)
-    return pl.DataFrame({"text": places, "key": _texts(keys), "type": _texts(types), "value": _texts(values)})
-
-
-def _texts(values: list[str] | list[str | None]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except UnicodeEncodeError:
-        return pl.Series([value and encodable(value) for value in values], dtype=pl.String)
+    columns = [series("key", keys), series("type", types), series("value", values)]
+    return pl.DataFrame([series("text", numbers, pl.UInt32), *columns])
 
 
 def _refuse_unknown(frames: Frames, tool: str | None) -> None:

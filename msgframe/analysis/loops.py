@@ -5,8 +5,8 @@ import polars as pl
 from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
 from msgframe.analysis.groups import CONVERSATIONS, EXAMPLES, OPENS_CONVERSATION, ROWS, Groups, total
-from msgframe.analysis.values import canonical_arguments
 from msgframe.frames.assemble import KEY
+from msgframe.jsontext import canonical_arguments
 
 _PLACE, _CALL = pl.col("place"), pl.col("call")
 
@@ -60,7 +60,7 @@ def _identified(calls: pl.DataFrame) -> pl.DataFrame:
     again = pl.struct(KEY, "tool_name").is_duplicated()
     texts = calls.select(pl.when(again).then("arguments")).to_series()
     distinct = texts.drop_nulls().unique()
-    rewritten = pl.Series([canonical_arguments(text) for text in distinct.to_list()], dtype=pl.Binary)
+    rewritten = pl.Series([canonical_arguments(text) for text in distinct.to_list()], dtype=pl.String)
     same = texts.replace_strict(distinct, rewritten.hash(), default=None, return_dtype=pl.UInt64)
     return calls.with_columns(same).with_columns(call=pl.struct(KEY, "tool_name", "arguments").hash())
 

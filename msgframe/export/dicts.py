@@ -1,16 +1,13 @@
 """A caller's own messages as dicts and as JSON, with every key kept."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
 from msgframe.formats.messages import as_dict
-from msgframe.jsontext import as_plain, dump
+from msgframe.jsontext import LONE_SURROGATE, as_plain, dump
 from msgframe.rows import UNKNOWN
-
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def annotated(messages: Iterable[Any], tokens: Sequence[int]) -> list[dict[str, Any]]:
@@ -43,7 +40,7 @@ def json_text(value: object, indent: int | str | None) -> str:
     except ValueError:
         finite = json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)
         text = json.dumps(finite, indent=indent, ensure_ascii=False)
-    return text if text.isascii() else _LONE_SURROGATE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if text.isascii() else LONE_SURROGATE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _as_dicts(messages: Iterable[Any]) -> list[dict[str, Any]]:

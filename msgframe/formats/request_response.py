@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-import msgspec
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from msgframe.formats.base import Format, Record
 from msgframe.formats.messages import system_prompt
@@ -19,6 +18,7 @@ from msgframe.formats.values import (
     unwrapped,
     without,
 )
+from msgframe.jsontext import canonical_arguments
 from msgframe.rows import Conversation, Fragment, Row, widened
 
 _REQUEST_KEYS = (
@@ -34,6 +34,9 @@ _RESPONSE_KEYS = ("response", "response_body", "responseBody", "output", "comple
 _BODY_KEYS = ("body", "inputBodyJson", "outputBodyJson")
 _HISTORY_KEYS = ("messages", "contents", "input")
 EXCHANGE_KEYS = frozenset([*_RESPONSE_KEYS, "choices"])
+
+# The same calls come again in each request.
+_canonical = lru_cache(maxsize=256)(canonical_arguments)
 
 
 def body_of(holder: Any) -> Record:
@@ -101,7 +104,7 @@ class RequestResponse(Format):
         for row in answered:
             row.created_at = row.created_at or sent_at
         previous = label(request.get("previous_response_id"))
-        opening = _key_histories([*asked, *answered], f"{own_id}:{previous}")
+        opening = _key_histories([*asked, *answered], own_id, previous)
         yield Fragment(
             [*asked, *answered],
             own_id or opening[:12],
@@ -116,27 +119,24 @@ class RequestResponse(Format):
         )
 
 
-def _key_histories(rows: list[Row], seed: str) -> str:
-    """Key each row on all that was said up to it, and return the key of the first reply.
+def _key_histories(rows: list[Row], own_id: str | None, previous: str | None) -> str:
+    """Key each row on all that was said up to it, and on itself. Return the key of the first reply.
 
     A response is not JSON-equal to its echo in the next request, so only role, text and calls count.
     """
-    history = xxh3_64(seed.encode(errors="replace"))
+    history = xxh3_64(f"{own_id}:{previous}".encode(errors="replace"))
+    seed = xxh3_64_intdigest(str(own_id).encode(errors="replace"))
     opening = None
     for row in rows:
         said = f"\0{row.role}\0{(row.content or '').strip()}"
+        ids = ""
         for call in row.tool_calls or ():
             said += f"\0{call.function.name}\0{_canonical(call.function.arguments)}"
-        history.update(said.encode(errors="replace"))
+            ids += f"\0{call.id}"
+        history.update(said.encode("utf-8", "replace"))
         row.key = history.hexdigest()
+        # Agents shorten old results, so a result is known by the call that it answers.
+        row.said = xxh3_64_intdigest((row.tool_call_id or said + ids).encode("utf-8", "replace"), seed)
         if opening is None and row.role == "assistant":
             opening = row.key
     return opening or history.hexdigest()
-
-
-@lru_cache(maxsize=256)
-def _canonical(arguments: str) -> str:
-    try:
-        return msgspec.json.encode(msgspec.json.decode(arguments or "{}"), order="sorted").decode()
-    except ValueError:
-        return arguments

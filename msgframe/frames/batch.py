@@ -123,6 +123,7 @@ class Batch:
         }
         if self._holds_fragments:
             columns["key"] = _hashed([row.key for row in rows])
+            columns["said"] = [row.said for row in rows]
             columns["part_of"] = _hashed([row.part_of for row in rows])
         if self._detail:
             columns["logged_role"] = [row.logged_role for row in rows]

@@ -15,7 +15,7 @@ _TYPES: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["content_tokens", "role_tokens", "argument_tokens", "name_tokens"], pl.Int64),
     **dict.fromkeys(["is_copy", "failed", "arguments_valid", "has_content"], pl.Boolean),
     **dict.fromkeys(["order", "duration", "created_at", "started_at"], pl.Float64),
-    **dict.fromkeys(["group", "response_id", "continues", "key", "part_of"], pl.UInt64),
+    **dict.fromkeys(["group", "response_id", "continues", "key", "part_of", "said"], pl.UInt64),
 }
 
 

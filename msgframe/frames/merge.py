@@ -3,16 +3,16 @@
 `plan` decides from columns that hold no text; `apply` then builds any chosen conversations.
 """
 
-from collections import defaultdict, deque
 from dataclasses import dataclass
 
 import polars as pl
 
 from msgframe.frames.assemble import KEY, owners
 from msgframe.frames.block import Block
+from msgframe.frames.histories import follow_histories
 from msgframe.frames.schemas import BILLED, TIME
 
-PLAN_ROW_COLUMNS = pl.Schema({"key": pl.UInt64(), "created_at": TIME})
+PLAN_ROW_COLUMNS = pl.Schema({"key": pl.UInt64(), "said": pl.UInt64(), "created_at": TIME})
 PLAN_HEAD_COLUMNS = [
     KEY,
     "size",
@@ -57,21 +57,27 @@ def plan(heads: pl.DataFrame, rows: pl.DataFrame) -> Plan:
     heads = heads.with_row_index("rank")
 
     placed = rows.join(
-        heads.select("head", "rank", "thread", "is_copy", "thread_end", "replies", "size"),
+        heads.select("head", "rank", "thread", "is_copy", "thread_end", "replies", "size", "era", "old_rows"),
         on="head",
         maintain_order="left",
     )
     resends = pl.col("replies").is_not_null()
     from_end = pl.col("row").max().over("head") - pl.col("row")
+    is_new = pl.col("key").is_null() | pl.col("is_reply")
+    own_key = pl.col("key") ^ pl.col("thread") ^ pl.col("era").hash()
+    is_new |= pl.when(resends).then(own_key).otherwise("key").is_first_distinct()
+    if heads["old_rows"].max():
+        # Of an altered history, only what the conversation has not yet seen is new, such as a summary.
+        is_new &= ~pl.col("is_old") | (pl.col("said") ^ pl.col("thread")).is_first_distinct()
     kept = (
-        placed.with_columns(is_reply=resends & (from_end < pl.col("replies")))
+        placed.with_columns(from_end=from_end)
+        .with_columns(
+            is_reply=resends & (pl.col("from_end") < pl.col("replies")),
+            is_old=pl.col("size") - pl.col("from_end") <= pl.col("old_rows"),
+        )
         # A resumed or forked session outlives the one it copies, so the one that ends first keeps the row.
         .sort("is_copy", "thread_end", "rank", "row", nulls_last=True)
-        .filter(
-            pl.col("key").is_null()
-            | pl.col("is_reply")
-            | pl.when(resends).then(pl.col("key") ^ pl.col("thread")).otherwise("key").is_first_distinct()
-        )
+        .filter(is_new)
     )
     # A conversation that was nothing but copies is no conversation.
     live = pl.col("thread").is_in(kept["thread"].unique().implode())
@@ -87,46 +93,21 @@ def plan(heads: pl.DataFrame, rows: pl.DataFrame) -> Plan:
 
 
 def _thread(heads: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `thread`: a group is one conversation, unless it holds sides or resent histories."""
+    """Add what `follow_histories` gives. A group is one thread, unless it holds sides or resent histories."""
     nth = (
         pl.when(pl.col("side").is_not_null()).then(pl.int_range(pl.len()).over("group", "side")).otherwise(0)
     )
-    heads = heads.with_columns(thread=pl.col("group") + nth.cast(pl.UInt64))
+    none = pl.lit(0, pl.UInt64)
+    heads = heads.with_columns(thread=pl.col("group") + nth.cast(pl.UInt64), era=none, old_rows=none)
     resends = pl.col("replies").is_not_null()
     resent = pl.when(pl.col("continues").is_null()).then(pl.col("size") - pl.col("replies"))
     exchanges = heads.filter(resends).sort(resent, nulls_last=True, maintain_order=True)
     if exchanges.is_empty():
         return heads
-    keyed = exchanges.join(rows.group_by("head").agg("key"), on="head", how="left", maintain_order="left")
-    threads = _follow_histories(keyed.select("group", "key", "response_id", "continues"))
-    return pl.concat(
-        [heads.filter(~resends), exchanges.with_columns(thread=pl.Series(threads, dtype=pl.UInt64))]
-    )
-
-
-def _follow_histories(exchanges: pl.DataFrame) -> list[int]:
-    """Find each exchange's conversation, given them from the shortest request to the longest.
-
-    A key stands for the whole history up to its message. Conversations may open alike, so an exchange
-    continues the longest-waiting one that ends where its own history does.
-    """
-    started: dict[int, int] = defaultdict(int)
-    waiting: dict[int, deque[int]] = defaultdict(deque)
-    latest: dict[int, int] = {}
-    threads = []
-    for group, keys, response_id, continues in exchanges.iter_rows():
-        parent = next((key for key in (continues, *reversed(keys[:-1])) if key in latest), None)
-        if parent is None:
-            thread = (group + started[group]) % 2**64
-            started[group] += 1
-        else:
-            thread = waiting[parent].popleft() if waiting.get(parent) else latest[parent]
-        waiting[keys[-1]].append(thread)
-        latest[keys[-1]] = thread
-        if response_id is not None:
-            latest[response_id] = thread
-        threads.append(thread)
-    return threads
+    lists = rows.group_by("head").agg("key", "said")
+    followed = follow_histories(exchanges.join(lists, on="head", how="left", maintain_order="left"))
+    exchanges = exchanges.with_columns(followed).sort("era", maintain_order=True)
+    return pl.concat([heads.filter(~resends), exchanges])
 
 
 def apply(plan: Plan, fragments: Block) -> Block:

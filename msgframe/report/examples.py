@@ -6,8 +6,8 @@ import polars as pl
 
 from msgframe.analysis.loops import loops
 from msgframe.analysis.signatures import signatures
-from msgframe.analysis.values import canonical_arguments
 from msgframe.frames.assemble import KEY
+from msgframe.jsontext import canonical_arguments
 from msgframe.loading.dataset import Dataset
 from msgframe.report.transcripts import Excerpts, Link
 
