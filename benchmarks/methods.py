@@ -41,18 +41,7 @@ def methods(out):
 
 
 def commands(logs, first_id, out):
-    for name in [
-        "tools",
-        "stats",
-        "problems",
-        "failures",
-        "loops",
-        "transitions",
-        "arguments",
-        "declared-tools",
-        "usage",
-        "context-cost",
-    ]:
+    for name in PLAIN_COMMANDS:
         yield name, [name, logs]
     yield "search", ["search", logs, "--content", "is full"]
     yield "show", ["show", logs, first_id]

@@ -31,7 +31,8 @@ from msgframe.errors import UnknownConversationError, UsageError
 from msgframe.frames.assemble import KEY
 from msgframe.frames.schemas import FRAME_NAMES, SCHEMAS, FrameName
 from msgframe.loading.dataset import Dataset
-from msgframe.loading.parts import Scratch
+from msgframe.loading.scratch import Scratch
+from msgframe.tokenizer import encoding_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -368,7 +369,7 @@ def compare(before: Logs, after: Logs) -> pl.DataFrame:
     if not (isinstance(before, Logs) and isinstance(after, Logs)):
         raise UsageError("compare takes two Logs. Read each side first, with msgframe.read.")
     sides = (before._dataset, after._dataset)
-    encodings = {getattr(side.options.encoding, "name", side.options.encoding) for side in sides} - {None}
+    encodings = {encoding_name(side.options.encoding) for side in sides if side.options.encoding}
     if len(encodings) > 1:
         raise UsageError("The two sides were counted with different encodings. Read both with the same one.")
     return compare_frames(*sides)

@@ -14,9 +14,10 @@ from msgframe.errors import UsageError
 from msgframe.formats.registry import formats_for
 from msgframe.loading.dataset import Dataset
 from msgframe.loading.load import load_files, load_objects, load_table
+from msgframe.loading.options import Options
 from msgframe.loading.pool import Crew
 from msgframe.loading.problems import describe, raise_first, serious
-from msgframe.loading.shards import SHARD_BYTES, Options
+from msgframe.loading.shards import SHARD_BYTES
 from msgframe.loading.tables import is_table
 from msgframe.logs import Logs
 from msgframe.store import open_store, store_among

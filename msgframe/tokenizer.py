@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from msgframe.errors import UsageError
 from msgframe.jsontext import encodable
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Encoder(Protocol):
@@ -23,8 +26,20 @@ BUNDLED_ENCODINGS = ("o200k_base", "cl100k_base", "o200k_harmony")
 
 # What a chat request spends on framing, beyond its texts.
 TOKENS_PER_REQUEST = 3
-TOKENS_PER_MESSAGE = 4
-TOKENS_PER_CALL = 10
+_TOKENS_PER_MESSAGE = 4
+_TOKENS_PER_CALL = 10
+
+_Count = TypeVar("_Count", int, "pl.Expr")
+
+
+def message_tokens(role: _Count, content: _Count) -> _Count:
+    """Return the estimate for a message sent alone, without its calls. Counts may be numbers or columns."""
+    return role + content + (TOKENS_PER_REQUEST + _TOKENS_PER_MESSAGE)
+
+
+def call_tokens(name: _Count, arguments: _Count) -> _Count:
+    """Return what a call adds to its message's estimate."""
+    return name + arguments + _TOKENS_PER_CALL
 
 
 def check_encoding(encoding: Encoding) -> None:

@@ -4,7 +4,7 @@ import polars as pl
 
 from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
-from msgframe.analysis.groups import EXAMPLES, ROWS, Groups, shortened
+from msgframe.analysis.groups import EXAMPLES, ROWS, Groups, cut_between_words
 from msgframe.errors import UsageError
 from msgframe.frames.columns import series
 from msgframe.jsontext import canonical, parse
@@ -60,7 +60,7 @@ def arguments(frames: Frames, tool: str | None = None, by: By = None) -> pl.Data
             examples=EXAMPLES,
         )
         .join(commonest, on=[*keys, "key"], nulls_equal=True)
-        .with_columns(pl.col("common_values").list.eval(shortened(pl.element(), _VALUE_LENGTH)))
+        .with_columns(pl.col("common_values").list.eval(cut_between_words(pl.element(), _VALUE_LENGTH)))
         .select(pl.exclude("examples"), "examples")
     )
     return groups.table(table, "tool_name", -count, "key")

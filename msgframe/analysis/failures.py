@@ -4,7 +4,7 @@ import polars as pl
 
 from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
-from msgframe.analysis.groups import CONVERSATIONS, EXAMPLES, ROWS, Groups, ratio, shortened
+from msgframe.analysis.groups import CONVERSATIONS, EXAMPLES, ROWS, Groups, cut_between_words, ratio
 from msgframe.analysis.signatures import signatures
 from msgframe.frames.assemble import KEY
 
@@ -33,7 +33,7 @@ def failures(frames: Frames, by: By = None) -> pl.DataFrame:
             example=pl.col("content").first(),
             examples=EXAMPLES,
         )
-        .with_columns(example=shortened(pl.col("example"), _EXAMPLE_LENGTH))
+        .with_columns(example=cut_between_words(pl.col("example"), _EXAMPLE_LENGTH))
     )
     return groups.table(table, -pl.col("count"), "tool_name", "signature")
 

@@ -28,7 +28,7 @@ def ratio(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
     return pl.when(whole > 0).then(part / whole)
 
 
-def shortened(text: pl.Expr, length: int) -> pl.Expr:
+def cut_between_words(text: pl.Expr, length: int) -> pl.Expr:
     """Cut long text between words, so that no half of an address or key is left for masking to miss."""
     start = text.str.head(length).str.replace(r"[\w.@+-]+$", "")
     return pl.when(text.str.len_chars() > length).then(start + "…").otherwise(text)
@@ -45,7 +45,11 @@ class Groups:
 
     def rows(self, *conditions: pl.Expr) -> pl.LazyFrame:
         """Return the frame's rows that meet the conditions, with the columns that `keys` names."""
-        return self._fields.add_to(self._rows.filter(*conditions) if conditions else self._rows, _PREFIX)
+        return self.keyed(self._rows.filter(*conditions) if conditions else self._rows)
+
+    def keyed(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """Add the columns that `keys` names to any rows that have the frame's columns."""
+        return self._fields.add_to(rows, _PREFIX)
 
     def table(self, rows: pl.LazyFrame, *order: str | pl.Expr) -> pl.DataFrame:
         """Sort rows, breaking ties by the keys, and put the keys first under their own names."""

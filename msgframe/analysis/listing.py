@@ -6,7 +6,7 @@ from typing import Any
 from msgframe.formats.reader import Reader
 from msgframe.formats.registry import formats_for
 from msgframe.rows import PlainRow, Row
-from msgframe.tokenizer import TOKENS_PER_CALL, TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST
+from msgframe.tokenizer import call_tokens, message_tokens
 
 
 class Listing:
@@ -58,10 +58,11 @@ class Listing:
         texts = [*roles, *(row.content for row in rows)]
         texts += [text for call in calls for text in (call.name, call.arguments)]
         counts, size = count(texts), len(rows)
-        framing = TOKENS_PER_REQUEST + TOKENS_PER_MESSAGE
-        totals = [framing + role + text for role, text in zip(counts[:size], counts[size:], strict=False)]
+        totals = [
+            message_tokens(role, text) for role, text in zip(counts[:size], counts[size:], strict=False)
+        ]
         asked = iter(counts[2 * size :])
         for place, row in enumerate(rows):
             for _ in row.tool_calls or ():
-                totals[place] += TOKENS_PER_CALL + next(asked) + next(asked)
+                totals[place] += call_tokens(next(asked), next(asked))
         return totals

@@ -10,7 +10,9 @@ import polars as pl
 
 from msgframe.analysis.fields import Fields
 from msgframe.analysis.frames import Frames
+from msgframe.analysis.search import matching
 from msgframe.errors import UsageError
+from msgframe.formats.values import flag
 from msgframe.frames.assemble import KEY
 from msgframe.frames.schemas import SCHEMAS
 
@@ -63,6 +65,11 @@ def selected(frames: Frames, conditions: Sequence[Condition], models: Sequence[s
     return conversations.filter(*tests).select(KEY).collect()[KEY]
 
 
+def containing(frames: Frames, text: str) -> pl.Series:
+    """Return the keys of the conversations in which some message holds a text, in any case."""
+    return matching(frames, content=text).select(pl.col(KEY).unique()).collect()[KEY]
+
+
 def _test(condition: Condition, dtype: pl.DataType) -> pl.Expr:
     name, sign, text = condition
     column, number = pl.col(name), _number(text)
@@ -72,7 +79,7 @@ def _test(condition: Condition, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_temporal():
         value = moment(text).date() if dtype == pl.Date else moment(text)
     elif dtype == pl.Boolean:
-        value = {"true": True, "1": True, "false": False, "0": False}.get(text.lower())
+        value = flag(text)
     elif dtype.is_numeric():
         value = number
     elif sign in _ORDERINGS and number is not None:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from msgframe.analysis.groups import shortened
+from msgframe.analysis.groups import cut_between_words
 
 _LONGEST = 200
 _JSON_MESSAGES = ("error.message", "error", "message", "stderr", "output", "content[0].text")
@@ -46,6 +46,6 @@ def signatures(errors: pl.Series) -> pl.DataFrame:
         .with_columns(text=pl.coalesce(*messages, content, pl.lit("")))
         .with_columns(text.str.replace_all(_WRAPPING, "").str.strip_chars().str.replace(_SHELL_HEADER, ""))
         .with_columns(text=line.str.strip_chars())
-        .select(content, signature=shortened(text, _LONGEST).replace("", "(no text)"))
+        .select(content, signature=cut_between_words(text, _LONGEST).replace("", "(no text)"))
         .collect()
     )

@@ -3,6 +3,7 @@
 import polars as pl
 
 from msgframe.analysis.frames import Frames
+from msgframe.analysis.groups import ROWS, total
 from msgframe.frames.assemble import KEY, TURN_ROLES
 
 
@@ -24,8 +25,8 @@ def timeline(frames: Frames) -> pl.LazyFrame:
             pl.col("conversation_id").first(),
             **{column: _said_by(role) for column, role in texts.items()},
             started_at=pl.col("created_at").min(),
-            messages=pl.len().cast(pl.Int64),
-            token_count=pl.when(pl.col("token_count").count() > 0).then(pl.col("token_count").sum()),
+            messages=ROWS,
+            token_count=total(pl.col("token_count")),
             is_turn=pl.col("role").is_in(TURN_ROLES).any(),
         )
         .filter("is_turn")

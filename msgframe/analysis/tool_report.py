@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from msgframe.analysis.fields import By, Fields
+from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
-from msgframe.frames.assemble import KEY
-from msgframe.frames.schemas import SCHEMAS
+from msgframe.analysis.groups import CONVERSATIONS, Groups, ratio
 
 _IS_CALL = pl.col("answered").is_not_null()
 _TOKENS, _DURATION = pl.col("result_tokens"), pl.col("duration")
@@ -17,15 +16,15 @@ def _count(condition: pl.Expr) -> pl.Expr:
 
 def tool_report(frames: Frames, by: By = None, *, counted: bool = True) -> pl.DataFrame:
     """Return a row for each tool and value of `by`. `counted` is False if tokens were not estimated."""
-    fields = Fields(frames, by, own=SCHEMAS["tool_calls"])
+    groups = Groups(frames, by, "tool_calls", always=["tool_name"])
     calls = frames.scan("tool_calls")
     orphans = frames.scan("tool_results").filter(pl.col("call_index").is_null())
-    uses = fields.add_to(pl.concat([calls, orphans], how="diagonal"))
+    uses = groups.keyed(pl.concat([calls, orphans], how="diagonal"))
     measures = {
         "calls": _count(_IS_CALL),
-        "conversations": pl.col(KEY).n_unique().cast(pl.Int64),
+        "conversations": CONVERSATIONS,
         "errors": _count(pl.col("is_error")),
-        "error_rate": pl.when(_IS_CALL.any()).then(_count(pl.col("is_error") & _IS_CALL) / _count(_IS_CALL)),
+        "error_rate": ratio(_count(pl.col("is_error") & _IS_CALL), _count(_IS_CALL)),
         "unanswered": _count(~pl.col("answered")),
         "orphan_results": _count(~_IS_CALL),
         "invalid_arguments": _count(~pl.col("arguments_valid")),
@@ -37,15 +36,8 @@ def tool_report(frames: Frames, by: By = None, *, counted: bool = True) -> pl.Da
         "duration_p50": _DURATION.quantile(0.5, "linear"),
         "duration_p95": _DURATION.quantile(0.95, "linear"),
     }
-    # A field may share its name with a measure, as `errors` does.
-    keys = {
-        f"by_{name}" if name in measures else name: pl.col(name)
-        for name in fields.names
-        if name != "tool_name"
-    }
-    report = uses.group_by("tool_name", *(key.alias(name) for name, key in keys.items())).agg(**measures)
+    report = uses.group_by(*groups.keys, "tool_name").agg(**measures)
     if not counted:
-        report = report.with_columns(pl.when(False).then(pl.col("^.*_tokens$")).name.keep())
-    order = ["calls", "tool_name", *keys]
-    ordered = report.sort(order, descending=[name == "calls" for name in order], nulls_last=True)
-    return ordered.select(*keys, "tool_name", *measures).collect()
+        estimates = [name for name in measures if name.endswith("_tokens")]
+        report = report.with_columns(pl.when(False).then(pl.col(estimates)).name.keep())
+    return groups.table(report, -pl.col("calls"), "tool_name")

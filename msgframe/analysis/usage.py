@@ -13,7 +13,7 @@ from msgframe.frames.schemas import BILLED
 
 NO_MODEL = "(not logged)"
 
-_IS_BILLED = pl.col("input_tokens").is_not_null() | pl.col("output_tokens").is_not_null()
+IS_BILLED = pl.col("input_tokens").is_not_null() | pl.col("output_tokens").is_not_null()
 _COST, _UNPRICED_REQUESTS = pl.col("cost"), pl.col("unpriced_requests")
 _SUMS = [total(pl.col(name)).alias(name) for name in BILLED]
 
@@ -31,7 +31,7 @@ def usage(frames: Frames, by: By = "model", prices: Prices | None = None) -> pl.
         .lazy()
     )
     requests = (
-        groups.rows(_IS_BILLED)
+        groups.rows(IS_BILLED)
         .join(conversations.drop("conversation_id"), on=KEY)
         .select(
             *groups.keys,

@@ -74,9 +74,9 @@ class Reading:
         import polars as pl
 
         from msgframe.display.text import printable_line
-        from msgframe.loading.problems import HARMLESS, describe, serious
+        from msgframe.loading.problems import describe, serious, worst_first
 
-        problems = pl.concat(self._problems).sort(pl.col("kind").is_in(HARMLESS), maintain_order=True)
+        problems = worst_first(pl.concat(self._problems))
         sys.stdout.flush()
         for problem in problems.head(_NAMED_PROBLEMS).iter_rows():
             print(f"msgframe: {printable_line(describe(*problem))}", file=sys.stderr)
@@ -136,12 +136,9 @@ class Input(Reading):
                 helpers.stop()
 
     def _read(self, paths: list[str], needs: str, helpers: "Helpers | None", may_be_empty: bool) -> "Logs":
-        import polars as pl
-
         from msgframe.analysis.own_patterns import OwnPatterns
         from msgframe.analysis.redaction import redacted
-        from msgframe.analysis.search import matching
-        from msgframe.analysis.selection import selected
+        from msgframe.analysis.selection import containing, selected
         from msgframe.loading.problems import raise_first
         from msgframe.logs import Logs
 
@@ -160,13 +157,7 @@ class Input(Reading):
             raise MsgframeError(f"No conversations were found in {', '.join(paths)}.")
         if filters:
             keys = selected(logged, conditions, self.model or [])
-            if self.containing:
-                keys = (
-                    matching(logged.only(keys), content=self.containing)
-                    .select(pl.col(keys.name).unique())
-                    .collect()
-                    .to_series()
-                )
+            keys = containing(logged.only(keys), self.containing) if self.containing else keys
             self._explain(logged, len(keys))
             dataset = dataset.only(keys)
         return Logs(dataset)

@@ -21,7 +21,7 @@ def format_cells(column: pl.Series) -> list[str | None]:
     if not column.dtype.is_numeric() or column.name.endswith("_id"):
         write = _text
     elif column.name.endswith("_rate"):
-        write = _percentage
+        write = percent
     elif column.dtype.is_float():
         write = _float_writer(values)
     else:
@@ -37,7 +37,8 @@ def _text(value: object) -> str:
     return printable(as_text(value) if isinstance(value, dict | bool) else str(value))
 
 
-def _percentage(rate: float) -> str:
+def percent(rate: float) -> str:
+    """Return a share to a tenth of a percent."""
     # "None failed" and "all failed" must not be claimed by rounding.
     if 0 < rate < 0.0005:
         return "<0.1%"

@@ -13,7 +13,7 @@ from msgframe.export.kinds import CONVERSATION_FORMATS, format_for
 from msgframe.export.message_table import PLACE, write_parquet
 from msgframe.export.records import write_json, write_jsonl
 from msgframe.export.tables import csv_text
-from msgframe.export.transcripts import csv_rows, markdown_of_logs, shortened
+from msgframe.export.transcripts import content_up_to, csv_rows, markdown_of_logs
 from msgframe.frames.assemble import KEY
 from msgframe.loading.dataset import Dataset
 from msgframe.loading.parts import SLOT_BITS
@@ -29,7 +29,7 @@ def write_conversations(
 ) -> Path:
     """Write the conversations whole or not at all, and return the path."""
     format = format_for(path, format, CONVERSATION_FORMATS)
-    content = shortened(max_content_length)
+    content = content_up_to(max_content_length)
     if max_content_length is not None and format not in ("csv", "markdown"):
         raise UsageError(f"{format} keeps every text whole. max_content_length is for csv and markdown.")
     with whole_file(path, dataset) as file:

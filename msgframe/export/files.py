@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-import msgspec
-
 from msgframe.display.text import inert
 from msgframe.errors import MsgframeError, UsageError
 from msgframe.loading.dataset import Dataset
-from msgframe.store.ledger import Entry
+from msgframe.store.ledger import read_ledger
 from msgframe.store.manifest import read_manifest
 
 STDOUT = Path("-")
@@ -91,8 +89,5 @@ def _refuse_input(path: Path, dataset: Dataset) -> None:
 
 def _input_files(dataset: Dataset) -> Iterator[str]:
     yield from (source.location for source in dataset.sources.values())
-    if dataset.store:
-        manifest = read_manifest(dataset.store)
-        if manifest and "sources" in manifest.files:
-            ledger = Path(dataset.store, manifest.files["sources"]).read_bytes()
-            yield from (entry.name for entry in msgspec.json.decode(ledger, type=list[Entry]))
+    if dataset.store and (manifest := read_manifest(dataset.store)):
+        yield from (entry.name for entry in read_ledger(dataset.store, manifest).values())

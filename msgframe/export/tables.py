@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 20_000
 
 
 def write_table(table: pl.DataFrame, format: str, file: IO[bytes]) -> None:
-    """Write a frame in one of `TABLE_FORMATS`."""
+    """Write a frame as json, jsonl, csv, markdown or parquet."""
     _WRITERS[format](table, file)
 
 
@@ -96,4 +96,3 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], None]] = {
     "markdown": _write_markdown,
     "parquet": _write_parquet,
 }
-TABLE_FORMATS = tuple(_WRITERS)

@@ -18,7 +18,7 @@ _CONTENT, _TOOL = pl.col("content"), pl.col("tool_name")
 _CALL = pl.struct(id="tool_call_id", name="tool_name", arguments="arguments")
 
 
-def shortened(length: int | None) -> pl.Expr:
+def content_up_to(length: int | None) -> pl.Expr:
     """Return `content`, cut to a length if there is one."""
     if length is None:
         return _CONTENT

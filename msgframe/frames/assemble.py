@@ -9,7 +9,7 @@ from msgframe.frames.pairing import pair
 from msgframe.frames.schemas import BILLED, SCHEMAS, TIME, FrameName
 from msgframe.frames.turns import number_turns
 from msgframe.rows import UNKNOWN
-from msgframe.tokenizer import TOKENS_PER_CALL, TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST
+from msgframe.tokenizer import call_tokens, message_tokens
 
 KEY = "conversation_key"
 """Beside the published columns, every frame holds this number. Unlike the id, it is unique from the start."""
@@ -47,8 +47,8 @@ _PLACE = pl.int_range(pl.len(), dtype=pl.Int64)
 _SIZE, _OWNER = pl.col("size"), pl.col("owner")
 _OWNERS = (_SIZE > 0).arg_true().repeat_by(_SIZE.filter(_SIZE > 0)).explode()
 _POSITION = _PLACE - (_PLACE * _OWNER.ne_missing(_OWNER.shift())).cum_max()
-_CALL_TOKENS = TOKENS_PER_CALL + pl.col("name_tokens") + pl.col("argument_tokens")
-_OWN_TOKENS = TOKENS_PER_REQUEST + TOKENS_PER_MESSAGE + pl.col("role_tokens") + pl.col("content_tokens")
+_CALL_TOKENS = call_tokens(pl.col("name_tokens"), pl.col("argument_tokens"))
+_OWN_TOKENS = message_tokens(pl.col("role_tokens"), pl.col("content_tokens"))
 
 
 def owners(sizes: pl.Series) -> pl.Series:

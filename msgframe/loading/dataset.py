@@ -11,8 +11,9 @@ from xxhash import xxh3_64_intdigest
 from msgframe.errors import SourceError
 from msgframe.frames.assemble import KEY
 from msgframe.frames.schemas import SCHEMAS, FrameName
-from msgframe.loading.parts import PRIVATE_COLUMNS, SLOT_BITS, Part, Scratch, scan_parts
-from msgframe.loading.shards import Options
+from msgframe.loading.options import Options
+from msgframe.loading.parts import PRIVATE_COLUMNS, SLOT_BITS, Part, scan_parts
+from msgframe.loading.scratch import Scratch
 from msgframe.loading.sources import Source
 from msgframe.loading.streams import open_stream, skip
 

@@ -14,10 +14,10 @@ from msgframe.frames.block import Detail
 from msgframe.jsontext import dump, parse
 from msgframe.loading.collector import Collector
 from msgframe.loading.fingerprints import Segment
+from msgframe.loading.options import Options
 from msgframe.loading.parts import Part, Sink
 from msgframe.loading.problems import Problem
 from msgframe.loading.records import Found, RawRecord, Values, too_deep
-from msgframe.loading.shards import Options
 from msgframe.rows import Conversation, Fragment, Row
 
 _RUN_BYTES = 2**17

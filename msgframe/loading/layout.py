@@ -5,7 +5,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from enum import StrEnum
 
 from msgframe.formats.base import UnreadableError
-from msgframe.loading.tables import find_header
+from msgframe.loading.csv_files import find_header
 
 HEAD_BYTES = 2**18
 

@@ -10,10 +10,12 @@ from msgframe.loading.dataset import Dataset
 from msgframe.loading.intake import Intake, Outcome
 from msgframe.loading.merging import Merger
 from msgframe.loading.naming import name_conversations
-from msgframe.loading.parts import Part, Scratch, Sink
+from msgframe.loading.options import Options
+from msgframe.loading.parts import Part, Sink
 from msgframe.loading.pool import Crew
 from msgframe.loading.problems import Problem, judge_unread_file, problem_frame
-from msgframe.loading.shards import SHARD_BYTES, Options, Piece
+from msgframe.loading.scratch import Scratch
+from msgframe.loading.shards import SHARD_BYTES, Piece
 from msgframe.loading.sources import Source, find_sources
 from msgframe.loading.tables import table_records
 from msgframe.loading.worker import no_garbage_collection, numbered_rows

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from msgframe.errors import MsgframeError, UsageError
 from msgframe.frames.block import Detail
+from msgframe.loading.options import Options
 from msgframe.loading.parts import Sink
 from msgframe.loading.processes import Helpers, helpers_for
-from msgframe.loading.shards import SHARD_BYTES, Options, Piece, Shard, plan_shards
+from msgframe.loading.shards import SHARD_BYTES, Piece, Shard, plan_shards
 from msgframe.loading.worker import ShardResult, read_shard
 
 Progress = Callable[[int, int], None]

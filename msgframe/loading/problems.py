@@ -46,6 +46,11 @@ def serious(problems: pl.DataFrame) -> pl.DataFrame:
     return problems.filter(~pl.col("kind").is_in(HARMLESS))
 
 
+def worst_first(problems: pl.DataFrame) -> pl.DataFrame:
+    """Put the problems that lose records before those that do not."""
+    return problems.sort(pl.col("kind").is_in(HARMLESS), maintain_order=True)
+
+
 def describe(source: str, line: int | None, kind: str, detail: str) -> str:
     """Put a problem on one line."""
     return f"{source}{'' if line is None else f':{line}'}: {kind}: {detail}"

@@ -1,45 +1,21 @@
 """Divide sources into shards: JSON Lines by byte range, arrays by record, small files in batches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from msgframe.formats.base import Format
-from msgframe.formats.reader import Reader
-from msgframe.frames.block import Detail
-from msgframe.jsontext import parse
 from msgframe.loading.layout import HEAD_BYTES, Layout, layout_of
+from msgframe.loading.options import Options, first_records
 from msgframe.loading.processes import COST_OF_A_FILE
-from msgframe.loading.records import Lines, Values
+from msgframe.loading.records import Values
 from msgframe.loading.sources import Source
-from msgframe.loading.streams import codec_of, open_raw, open_stream
-from msgframe.tokenizer import Encoding
+from msgframe.loading.streams import codec_of, open_raw
 
 SHARD_BYTES = 32 * 2**20
 
 _COMPRESSED_SUFFIXES = (".gz", ".zst", ".zstd", ".bz2", ".lz4", ".parquet")
-_NEIGHBOURS = 200
-
-
-@dataclass(frozen=True)
-class Options:
-    """How records are to be read."""
-
-    formats: tuple[type[Format], ...]
-    messages_key: str | None = None
-    encoding: Encoding | None = None
-    detail: Detail = Detail.FULL
-    for_store: bool = False
-
-    def reader(self, location: str | None = None) -> Reader:
-        """Return a reader for one file."""
-        neighbours = list if location is None else partial(first_records, location, self)
-        return Reader(self.formats, self.messages_key, neighbours)
 
 
 class Piece(Struct, gc=False):
@@ -64,26 +40,6 @@ class Piece(Struct, gc=False):
 
 
 Shard = list[Piece]
-
-
-def first_records(location: str, options: Options, count: int = _NEIGHBOURS) -> list[Any]:
-    """Return a JSON file's first readable records."""
-    with open_stream(location) as stream:
-        layout = layout_of(stream.peek(HEAD_BYTES), location)
-        if layout not in (Layout.LINES, Layout.VALUES):
-            return [None, None]
-        found = (
-            Lines(stream, 0, None)
-            if layout is Layout.LINES
-            else Values(stream, options.reader().is_conversation)
-        )
-        records = []
-        for _, _, data in islice(found, count):
-            try:
-                records.append(parse(data) if isinstance(data, bytes) else None)
-            except (ValueError, RecursionError):
-                continue
-        return records
 
 
 def plan_shards(pieces: list[Piece], options: Options, shard_bytes: int, *, parallel: bool) -> list[Shard]:

@@ -1,7 +1,6 @@
-"""The rows of data frames, Parquet, CSV and SQLite, as records."""
+"""The rows of data frames, Parquet and SQLite, as records."""
 
 import ast
-import csv
 import io
 import os
 import re
@@ -16,15 +15,13 @@ from msgspec import Raw
 
 from msgframe.formats.base import Record, UnreadableError
 from msgframe.formats.openai_chat import MESSAGE_KEYS
-from msgframe.formats.values import CONVERSATION_ID_KEYS, TIME_KEYS, number, unwrapped
+from msgframe.formats.values import CONVERSATION_ID_KEYS, unwrapped
 from msgframe.frames.schemas import BILLED
 
-_LIST_COLUMNS = {"messages", "conversation", "conversations", "traj", "history"}
+LIST_COLUMNS = {"messages", "conversation", "conversations", "traj", "history"}
 _OTHER_COLUMNS = ("message_index", "arguments", "prompt_tokens", "completion_tokens", *BILLED)
 _AGNO_COLUMNS = {"runs", "memory", "run_data"}
-_MESSAGE_LIST_CELL = re.compile(r"""\[\s*\{.{0,200}["'](role|from)["']+\s*:""")
 _BATCH_ROWS = 1024
-_DAYS_BEFORE_1970 = 25_569
 
 
 def _letters(name: str) -> str:
@@ -34,7 +31,7 @@ def _letters(name: str) -> str:
 # Where two spellings have the same letters, the snake_case one sorts last and stands.
 _KNOWN_COLUMNS = {
     _letters(name): name
-    for name in sorted({*MESSAGE_KEYS, *CONVERSATION_ID_KEYS, *_LIST_COLUMNS, *_OTHER_COLUMNS})
+    for name in sorted({*MESSAGE_KEYS, *CONVERSATION_ID_KEYS, *LIST_COLUMNS, *_OTHER_COLUMNS})
 }
 
 
@@ -48,9 +45,9 @@ def table_records(table: Any) -> Iterator[Record | None]:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(table, pandas.DataFrame):
         # Arrow would refuse a column whose messages hold both text and blocks.
-        return _tidied(table.astype(object).where(table.notna(), None).to_dict("records"))
+        return tidied(table.astype(object).where(table.notna(), None).to_dict("records"))
     frame = table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
-    return _tidied(row for rows in frame.iter_slices(_BATCH_ROWS) for row in _rows_of(rows))
+    return tidied(row for rows in frame.iter_slices(_BATCH_ROWS) for row in _rows_of(rows))
 
 
 def parquet_records(stream: IO[bytes]) -> Iterator[Record | None]:
@@ -60,7 +57,7 @@ def parquet_records(stream: IO[bytes]) -> Iterator[Record | None]:
     batches = ParquetFile(stream if stream.seekable() else io.BytesIO(stream.read())).iter_batches(
         _BATCH_ROWS
     )
-    return _tidied(row for batch in batches for row in _rows_of(pl.DataFrame(batch)))
+    return tidied(row for batch in batches for row in _rows_of(pl.DataFrame(batch)))
 
 
 def _rows_of(frame: pl.DataFrame) -> Iterator[Record]:
@@ -88,61 +85,6 @@ def _as_json(column: pl.Series) -> pl.Series:
     return written.to_series().alias(column.name)
 
 
-def find_header(head: bytes) -> tuple[int, str] | None:
-    """Return the number of lines above a CSV log's header, and its separator."""
-    lines = head.decode("utf-8-sig", "replace").splitlines()[:20]
-    for skipped, line in enumerate(lines):
-        separator = max(",;\t|", key=line.count)
-        names = {_column_name(name.strip(' "')) for name in line[:4096].split(separator)}
-        if ("role" in names and "content" in names) or names & _LIST_COLUMNS:
-            return skipped, separator
-        if skipped and _MESSAGE_LIST_CELL.search(line) and "\0" not in line:
-            above = next((place for place in range(skipped - 1, -1, -1) if lines[place].strip(",;\t| ")), 0)
-            header = lines[above]
-            return (above, max(",;\t|", key=header.count)) if re.fullmatch(r'[\w\s,;|".-]+', header) else None
-    return None
-
-
-def csv_records(stream: IO[bytes], head: bytes) -> Iterator[Record | UnreadableError | None]:
-    """Yield an item for each row of a CSV file, with None for titles, the header and empty rows."""
-    header = find_header(head)
-    assert header is not None
-    skipped, separator = header
-    csv.field_size_limit(2**30)
-    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
-    is_spaced = f"{separator} ".encode() in head.splitlines()[skipped]
-    rows = csv.reader(text, delimiter=separator, skipinitialspace=is_spaced)
-    try:
-        for _ in range(skipped):
-            next(rows)
-            yield None
-        columns = next(rows)
-        names = list(map(_column_name, columns))
-        yield None
-        for cells in rows:
-            if any(cells[len(columns) :]):
-                yield UnreadableError("bad_record", f"{len(cells)} cells under a header of {len(columns)}")
-            elif cells == columns or not any(map(str.strip, cells)):
-                yield None
-            else:
-                yield from _tidied([_from_cells(names, cells)])
-    except UnicodeDecodeError:
-        raise UnreadableError("bad_file", "the file is not UTF-8; save it as CSV UTF-8") from None
-    except (csv.Error, StopIteration) as error:
-        raise UnreadableError("bad_file", f"not valid CSV: {error}") from None
-    finally:
-        text.close()
-
-
-def _from_cells(names: list[str], cells: list[str]) -> Record:
-    record: Record = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
-    for name in TIME_KEYS:
-        # A spreadsheet may save a time as days since 1900. As seconds, these would all be 1 January 1970.
-        if name in record and 36_000 < (days := number(record[name]) or 0) < 73_000:
-            record[name] = round((days - _DAYS_BEFORE_1970) * 86_400, 3)
-    return record
-
-
 def sqlite_records(location: str) -> Iterator[Record | None]:
     """Yield the rows of the tables that hold Agno sessions, Agno runs or messages."""
     import sqlite3
@@ -161,20 +103,22 @@ def sqlite_records(location: str) -> Iterator[Record | None]:
                 if is_agno or names >= {"role", "content"} or "messages" in names:
                     quoted = table.replace('"', '""')
                     rows = map(dict, database.execute(f'select * from "{quoted}"'))
-                    yield from rows if is_agno else _tidied(rows)
+                    yield from rows if is_agno else tidied(rows)
     except sqlite3.Error as error:
         raise UnreadableError("bad_file", f"SQLite cannot read it: {error}") from None
 
 
-def _column_name(name: str) -> str:
+def column_name(name: str) -> str:
+    """Return a known column's usual name, whatever its letter case and spacing."""
     return _KNOWN_COLUMNS.get(_letters(name), name)
 
 
-def _tidied(rows: Iterable[Record]) -> Iterator[Record | None]:
+def tidied(rows: Iterable[Record]) -> Iterator[Record | None]:
+    """Yield rows as the records that JSON would have held, and None for an empty one."""
     names: dict[Any, str] = {}
     for row in rows:
         record = {
-            names.get(name) or names.setdefault(name, _column_name(str(name))): value
+            names.get(name) or names.setdefault(name, column_name(str(name))): value
             for name, value in row.items()
             if value is not None and (type(value) is not str or value or name == "content")
         }

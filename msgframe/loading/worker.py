@@ -9,16 +9,18 @@ from typing import IO
 
 from msgframe.formats.base import Record, UnreadableError
 from msgframe.jsontext import dump
+from msgframe.loading.csv_files import csv_records
 from msgframe.loading.fingerprints import fingerprint
 from msgframe.loading.intake import Intake, Outcome
 from msgframe.loading.layout import HEAD_BYTES, Layout, layout_of
+from msgframe.loading.options import Options
 from msgframe.loading.parts import Part, Sink
 from msgframe.loading.processes import MANIFEST
 from msgframe.loading.records import Found, Lines, Values
-from msgframe.loading.shards import Options, Piece, Shard
+from msgframe.loading.shards import Piece, Shard
 from msgframe.loading.sources import Source
 from msgframe.loading.streams import open_stream, skip
-from msgframe.loading.tables import csv_records, parquet_records, sqlite_records
+from msgframe.loading.tables import parquet_records, sqlite_records
 
 
 @dataclass

@@ -9,7 +9,7 @@ from msgframe.analysis.listing import Listing
 from msgframe.analysis.outline import Outline
 from msgframe.export.dicts import annotated, json_text, numbered
 from msgframe.export.tables import csv_text
-from msgframe.export.transcripts import csv_rows, markdown_of_list, shortened
+from msgframe.export.transcripts import content_up_to, csv_rows, markdown_of_list
 from msgframe.query.counting import Counter, tokens_by_message, tokens_by_row
 
 
@@ -27,11 +27,11 @@ def export_jsonl(listing: Listing, counter: Counter | None, *, include_metadata:
 def export_markdown(
     listing: Listing, counter: Counter | None, *, max_content_length: int | None = None
 ) -> str:
-    return markdown_of_list(Outline(listing.rows), shortened(max_content_length))
+    return markdown_of_list(Outline(listing.rows), content_up_to(max_content_length))
 
 
 def export_csv(listing: Listing, counter: Counter | None, *, max_content_length: int | None = None) -> str:
-    rows = csv_rows(Outline(listing.rows), shortened(max_content_length))
+    rows = csv_rows(Outline(listing.rows), content_up_to(max_content_length))
     table = rows.select("role", "content", "tool_name", "tool_call_id").collect(engine="in-memory")
     tokens = _words(listing) if counter is None else tokens_by_row(listing, counter)
     table.insert_column(0, pl.Series("index", listing.origins, pl.Int64))

@@ -5,12 +5,13 @@ from typing import Any
 import polars as pl
 
 from msgframe.analysis.compare import ALL_TOOLS, CALLS, ERROR_RATE, RESULT_TOKENS, compare
+from msgframe.display.cells import percent
 from msgframe.report import charts
 from msgframe.report.charts import BLUE, GREEN, GREY, RED, Chart
 from msgframe.report.findings import Findings
 from msgframe.report.sections import Section, drawn, first_of
 from msgframe.report.tables import Column, Table, table
-from msgframe.report.wording import count, percent, shortened
+from msgframe.report.wording import count, shortened
 
 _MOST_ROWS, _MOST_DRAWN = 150, 8
 _MEASURES = {

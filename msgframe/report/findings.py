@@ -14,7 +14,7 @@ from msgframe.analysis.groups import total
 from msgframe.analysis.loops import loops
 from msgframe.analysis.tool_report import tool_report
 from msgframe.analysis.transitions import transitions
-from msgframe.analysis.usage import NO_MODEL, usage
+from msgframe.analysis.usage import IS_BILLED, NO_MODEL, usage
 from msgframe.frames.assemble import KEY
 from msgframe.loading.dataset import Dataset
 
@@ -54,7 +54,7 @@ class Findings:
         )
         messages = self.dataset.scan("messages").select(
             tokens=total(pl.col("token_count")),
-            billed=pl.col(KEY).filter(pl.coalesce("input_tokens", "output_tokens").is_not_null()).n_unique(),
+            billed=pl.col(KEY).filter(IS_BILLED).n_unique(),
             last_message=pl.col("created_at").max(),
         )
         both = conversations.collect().hstack(messages.collect())

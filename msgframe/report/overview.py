@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from msgframe.loading.problems import HARMLESS, serious
+from msgframe.display.cells import percent
+from msgframe.loading.problems import serious
 from msgframe.report.findings import Findings
-from msgframe.report.wording import compact, count, dollars, listed, percent, span
+from msgframe.report.wording import compact, count, dollars, listed, span
 
 
 class Headline(NamedTuple):
@@ -79,11 +80,6 @@ def unread(problems: pl.DataFrame, whose: str = "the logs") -> str:
     records, files = lost["line"].count(), lost["line"].null_count()
     parts = [count(number, noun) for number, noun in ((records, "record"), (files, "file")) if number]
     return f"{' and '.join(parts)} of {whose} could not be read in full, so the numbers may lack them."
-
-
-def worst_first(problems: pl.DataFrame) -> pl.DataFrame:
-    """Put the problems that lose records before those that do not."""
-    return problems.sort(pl.col("kind").is_in(HARMLESS), maintain_order=True)
 
 
 def _large(number: int) -> str:

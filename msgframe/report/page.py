@@ -20,6 +20,7 @@ from msgframe.report.findings import Findings
 from msgframe.report.overview import billing, overview, unread
 from msgframe.report.templating import templates
 from msgframe.report.transcripts import LONGEST_TEXT, Excerpts, Transcript
+from msgframe.tokenizer import encoding_name
 
 _TITLE = "Agent log report"
 # Every table and chart has a bounded number of rows, so only transcripts have to give way.
@@ -84,7 +85,7 @@ def _content(found: Findings, before: Findings | None, excerpts: Excerpts | None
             reading,
         ],
         "has_text": excerpts is not None,
-        "encoding": getattr(encoding, "name", encoding),
+        "encoding": encoding and encoding_name(encoding),
         "version": version("msgframe"),
         "style": _asset("page.css"),
         "script": _asset("page.js"),

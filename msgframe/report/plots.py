@@ -5,11 +5,12 @@ from collections.abc import Callable
 import polars as pl
 
 from msgframe.analysis.transitions import END, START
+from msgframe.display.cells import percent
 from msgframe.loading.dataset import Dataset
 from msgframe.report import charts
 from msgframe.report.charts import AMBER, BLUE, GREY, PALE, RED, Chart
 from msgframe.report.findings import Calendar, Findings
-from msgframe.report.wording import compact, percent, shortened
+from msgframe.report.wording import compact, shortened
 
 NO_CALLS = "These logs hold no tool calls."
 NO_FAILURES = "No tool result is a failure."

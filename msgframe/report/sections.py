@@ -4,15 +4,16 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from msgframe.display.cells import percent
 from msgframe.frames.assemble import KEY
+from msgframe.loading.problems import worst_first
 from msgframe.report import examples, plots
 from msgframe.report.charts import Chart
 from msgframe.report.findings import Findings
-from msgframe.report.overview import worst_first
 from msgframe.report.svg import Figure, draw
 from msgframe.report.tables import Column, Table, table
 from msgframe.report.transcripts import Excerpts
-from msgframe.report.wording import compact, count, dollars, listed, percent, seconds, shortened
+from msgframe.report.wording import compact, count, dollars, listed, seconds, shortened
 
 _MOST_TOOLS, _MOST_ODD_TOOLS, _MOST_PROBLEMS, _MOST_MODELS = 200, 50, 50, 50
 _MOST_FAILURES, _MOST_LOOPS = 25, 15

@@ -3,9 +3,6 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-import polars as pl
-
-from msgframe.display.cells import format_cells
 from msgframe.display.text import printable_line
 
 _UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
@@ -23,11 +20,6 @@ def compact(number: float, digits: int = 3) -> str:
     rounded = float(f"{number:.{digits}g}")
     size, suffix = next(unit for unit in _UNITS if rounded >= unit[0])
     return f"{rounded / size:g}{suffix}"
-
-
-def percent(rate: float) -> str:
-    """Return a share as the terminal tables write it."""
-    return str(format_cells(pl.Series("_rate", [rate], pl.Float64))[0])
 
 
 def dollars(amount: float) -> str:

@@ -2,7 +2,9 @@
 
 import glob
 import os
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -40,6 +42,7 @@ class Comparison:
         self._listed = {source.name for source in sources}
         self._by_name = {entry.name: entry for entry in ledger.values() if not entry.displaced}
         self._next_id = max(ledger, default=-1) + 1
+        self._folders: dict[str, list[str]] = {}
         self._changes = Changes()
 
     def find(self, *, prune: bool) -> Changes:
@@ -70,13 +73,10 @@ class Comparison:
         entry = self._by_name.get(source.name)
         if entry is None or entry.segments is None:
             return False
-        if not entry.appendable and entry.recognised and _has_journal(entry, source):
+        if not entry.appendable and entry.recognised and _has_journal(source):
             return False
-        same_status = (entry.size, entry.modified_ns) == (
-            source.size,
-            source.modified_ns,
-        ) and not source.is_copy
-        if same_status and entry.reading == self._reading:
+        same_status = (entry.size, entry.modified_ns) == (source.size, source.modified_ns)
+        if same_status and not source.is_copy and entry.reading == self._reading:
             return True
         try:
             return self._continues(entry, source)
@@ -115,10 +115,9 @@ class Comparison:
         entry = self._by_name.get(source.name)
         if entry is not None and entry.appendable and not source.is_copy:
             # Rotation may have moved it out of what was asked for, and that is no rewrite.
-            pattern = glob.escape(os.path.splitext(source.location)[0]) + "*"
-            unlisted = set(glob.glob(pattern)) - self._listed
-            for sibling in sorted(name for name in unlisted if name not in self._by_name):
-                if self._adopts(local_source(sibling, sibling), finder):
+            for sibling in self._namesakes(source.location):
+                is_unknown = sibling not in self._listed and sibling not in self._by_name
+                if is_unknown and self._adopts(local_source(sibling, sibling), finder):
                     self._listed.add(sibling)
             entry = self._by_name.get(source.name)
         if entry is None or source.name == STDIN:
@@ -126,6 +125,19 @@ class Comparison:
             self._next_id += 1
         finder.remove(entry)
         self._read(entry, source)
+
+    def _namesakes(self, location: str) -> Iterator[str]:
+        """Yield the files whose names start as this one's does. Each folder is listed once."""
+        folder, stem = os.path.dirname(location), os.path.splitext(location)[0]
+        if folder not in self._folders:
+            self._folders[folder] = sorted(
+                glob.glob(os.path.join(glob.escape(folder), "*"), include_hidden=True)
+            )
+        files = self._folders[folder]
+        for place in range(bisect_left(files, stem), len(files)):
+            if not files[place].startswith(stem):
+                return
+            yield files[place]
 
     def _read(self, entry: Entry, source: Source) -> None:
         if entry.recognised:
@@ -148,9 +160,10 @@ class Comparison:
         self._changes.touched = True
 
 
-def _has_journal(entry: Entry, source: Source) -> bool:
+def _has_journal(source: Source) -> bool:
     """A live SQLite database changes in its journal, not in its own file."""
-    return not entry.name.endswith(".json") and os.path.exists(f"{source.location}-wal")
+    # JSON files come by the hundred thousand, and looking beside each would double a run with nothing new.
+    return not source.name.endswith(".json") and os.path.exists(f"{source.location}-wal")
 
 
 class _Finder:

@@ -1,11 +1,15 @@
 """What a store knows about each file it has read."""
 
+import os
+
+import msgspec
 from msgspec import Struct
 
 from msgframe.loading.fingerprints import Segment
 from msgframe.loading.intake import Outcome
 from msgframe.loading.load import file_problems
 from msgframe.loading.problems import Problem
+from msgframe.store.manifest import Manifest
 
 
 class Entry(Struct, gc=False, omit_defaults=True):
@@ -47,3 +51,11 @@ class Entry(Struct, gc=False, omit_defaults=True):
         else:
             self.segments += [segment for outcome in outcomes for segment in outcome.segments or ()]
         return new
+
+
+def read_ledger(store: str, manifest: Manifest) -> dict[int, Entry]:
+    """Return a store's entries by id."""
+    if "sources" not in manifest.files:
+        return {}
+    with open(os.path.join(store, manifest.files["sources"]), "rb") as file:
+        return {entry.id: entry for entry in msgspec.json.decode(file.read(), type=list[Entry])}

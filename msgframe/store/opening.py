@@ -8,9 +8,9 @@ from msgframe.errors import StoreError, UsageError
 from msgframe.formats.registry import formats_for
 from msgframe.frames.schemas import SCHEMAS
 from msgframe.loading.dataset import Dataset
+from msgframe.loading.options import Options
 from msgframe.loading.parts import Part
 from msgframe.loading.processes import MANIFEST
-from msgframe.loading.shards import Options
 from msgframe.store.manifest import Manifest, read_manifest, retired_path
 from msgframe.tokenizer import Encoding, encoding_name
 
