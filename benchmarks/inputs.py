@@ -48,11 +48,11 @@ def main():
     )
     folder = options.data / f"inputs-{options.megabytes}"
     folder.mkdir(exist_ok=True)
-    paths = {one.__name__: log_of(one, folder, options.megabytes) for one in FORMATS}
-    inputs = [
-        *((name, path, path) for name, path in paths.items()),
-        *shapes(folder, options.megabytes, paths["openai_chat"]),
-    ]
+    wanted = [one for one in FORMATS if one is FORMATS[0] or re.search(options.only, one.__name__)]
+    paths = {one.__name__: log_of(one, folder, options.megabytes) for one in wanted}
+    inputs = [(name, path, path) for name, path in paths.items()]
+    if not options.only or len(wanted) == 1:
+        inputs += shapes(folder, options.megabytes, paths["openai_chat"])
     header(
         "input",
         "read + stats + report, MB/s",

@@ -234,7 +234,7 @@ class Logs:
 
     @_reads
     def failures(self, by: By = None) -> pl.DataFrame:
-        """Group failed results by tool and masked message, with how often the next try succeeded.
+        """Group failed results by tool and masked message, with their tokens and how often a retry succeeded.
 
         >>> logs.failures(by="model")
         """

@@ -16,10 +16,21 @@ def test_groups_by_tool_and_signature_with_recovery():
             "c": steps("pay", "look"),
         }
     )
-    assert logs.failures().rows() == [
+    assert logs.failures().drop("tokens").rows() == [
         ("pay", "Error: short by <n>", 3, 2, 2, 1, 0.5, "Error: short by 5", ["a", "b"]),
         ("look", "Error: short by <n>", 1, 1, 0, 0, None, "Error: short by 3", ["b"]),
     ]
+
+
+def test_tokens_are_those_of_the_failed_calls_and_their_results():
+    made = calls(call("get", "1", city="Oslo"), call("get", "2", city="Rome"))
+    messages = [user(), made, result("1", FAILED), result("2"), result("lost", FAILED, name="get")]
+    count = mf.TokenCounter().count
+
+    assert mf.from_messages([messages]).failures()["tokens"].item() == count('{"city": "Oslo"}') + 2 * count(
+        FAILED
+    )
+    assert mf.from_messages([messages], tokens=False).failures()["tokens"].item() is None
 
 
 def test_a_parallel_call_is_no_retry():

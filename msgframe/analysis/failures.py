@@ -4,21 +4,18 @@ import polars as pl
 
 from msgframe.analysis.fields import By
 from msgframe.analysis.frames import Frames
-from msgframe.analysis.groups import CONVERSATIONS, EXAMPLES, ROWS, Groups, cut_between_words, ratio
+from msgframe.analysis.groups import CONVERSATIONS, EXAMPLES, ROWS, Groups, cut_between_words, ratio, total
 from msgframe.analysis.signatures import signatures
 from msgframe.frames.assemble import KEY
 
 _EXAMPLE_LENGTH = 500
+_READ = ("conversation_id", "call_index", "message_index", "tool_name", "content", "result_tokens")
 
 
 def failures(frames: Frames, by: By = None) -> pl.DataFrame:
     """Return a row for each tool and kind of error, commonest first."""
     groups = Groups(frames, by, "tool_results", always=["tool_name"])
-    failed = (
-        groups.rows(pl.col("is_error"))
-        .select(*groups.keys, KEY, "conversation_id", "call_index", "message_index", "tool_name", "content")
-        .collect()
-    )
+    failed = groups.rows(pl.col("is_error")).select(*groups.keys, KEY, *_READ).collect()
     signed = failed.join(signatures(failed["content"]), on="content", nulls_equal=True, maintain_order="left")
     recovered = pl.col("recovered")
     table = (
@@ -30,6 +27,7 @@ def failures(frames: Frames, by: By = None) -> pl.DataFrame:
             retried=recovered.count().cast(pl.Int64),
             recovered=recovered.sum().cast(pl.Int64),
             recovery_rate=ratio(recovered.sum(), recovered.count()),
+            tokens=total(pl.col("result_tokens") + pl.col("argument_tokens").fill_null(0)),
             example=pl.col("content").first(),
             examples=EXAMPLES,
         )
@@ -39,8 +37,8 @@ def failures(frames: Frames, by: By = None) -> pl.DataFrame:
 
 
 def _with_next_outcome(failed: pl.LazyFrame, calls: pl.LazyFrame) -> pl.LazyFrame:
-    """Add `recovered`. A call made before the failure was seen, as a parallel one is, is no retry."""
-    own = calls.filter("is_error").select(KEY, "call_index", called_in="message_index")
+    """Add `argument_tokens` and `recovered`. A call made in parallel with the failed one is no retry."""
+    own = calls.filter("is_error").select(KEY, "call_index", "argument_tokens", called_in="message_index")
     later = calls.filter("answered").select(
         KEY, "tool_name", at="message_index", recovered=~pl.col("is_error")
     )

@@ -13,14 +13,14 @@ def failures(paths: Paths, *, by: By = None, out: Output, source: Input) -> None
     Example:
       msgframe failures logs/ --by model
     """
-    source.no_tokens = True
     logs = source.read(paths)
     table = logs.failures(by)
+    caption = "Retried: the tool was called again afterwards. Recovered: that call succeeded."
     out.show(
         table.drop("example") if out.is_for_reading else table,
         logs,
         title=f"{table['count'].sum():,} failures in {len(logs):,} conversations",
-        caption="Retried: the tool was called again afterwards. Recovered: that call succeeded.",
+        caption=caption if source.no_tokens else f"{caption} {ESTIMATES}",
     )
 
 
