@@ -66,6 +66,14 @@ def message_lines(number):
     return [message | {"conversation_id": number} for message in conversation(number)["messages"]]
 
 
+def message_lines_with_fields(number):
+    """As a database's table of messages is exported."""
+    return [
+        line | {"id": f"{number}-{place}", "message_index": place, "user_id": number % 100}
+        for place, line in enumerate(message_lines(number))
+    ]
+
+
 def _anthropic(number):
     return _respelled(
         number,
@@ -308,16 +316,7 @@ def sharegpt(number):
 
 
 FORMATS = [
-    *(openai_chat, openai_chat_with_usage, openai_chat_blocks, message_lines, agno, anthropic, claude_code),
-    *(
-        openai_responses,
-        codex,
-        openai_batch,
-        request_response,
-        gemini,
-        bedrock,
-        langchain,
-        pydantic_ai,
-        sharegpt,
-    ),
+    *(openai_chat, openai_chat_with_usage, openai_chat_blocks, message_lines, message_lines_with_fields),
+    *(agno, anthropic, claude_code, openai_responses, codex, openai_batch, request_response),
+    *(gemini, bedrock, langchain, pydantic_ai, sharegpt),
 ]

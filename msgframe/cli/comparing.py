@@ -30,10 +30,10 @@ def compare(
     Example:
       msgframe compare main/ branch/ --fail-on-regression
     """
+    old, new = source.read([before], "counts"), source.read([after], "counts")
     from msgframe import logs
     from msgframe.display.text import printable_line
 
-    old, new = source.read([before], "counts"), source.read([after], "counts")
     if fail_on_regression and not (len(old) and len(new)):
         raise MsgframeError("One side has no conversations, so nothing was checked. Loosen the filters.")
     table = logs.compare(old, new)

@@ -44,8 +44,6 @@ def show(
       msgframe show logs/ 3f2a9c41d07e
       msgframe show run.json --format markdown
     """
-    from msgframe.export.files import STDOUT, whole_file
-
     source.no_tokens = True
     logs = source.read(arguments[:-1] or arguments)
     if len(arguments) == 1 and len(logs) > 1:
@@ -59,6 +57,8 @@ def show(
         if format is View.HTML:
             print(drawn)
     else:
+        from msgframe.export.files import STDOUT, whole_file
+
         with whole_file(STDOUT) as file:
             file.write(str(query.export(format.value)).removesuffix("\n").encode() + b"\n")
 

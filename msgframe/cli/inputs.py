@@ -125,7 +125,10 @@ class Input(Reading):
         *,
         may_be_empty: bool = False,
     ) -> "Logs":
-        """Read no more than is needed: `calls` for the plain tool report, `counts` if no text is used."""
+        """Read no more than is needed: `calls` for the plain tool report, `counts` if no text is used.
+
+        Call it before importing Polars: helpers can then be forked, which is the quickest start.
+        """
         from msgframe.loading.processes import start_early
 
         helpers = None if self.scheduler else start_early(paths, self.workers)

@@ -25,9 +25,9 @@ def stats(paths: Paths, *, out: Output, source: Input) -> None:
     Example:
       msgframe stats logs/ --format json
     """
+    logs = source.read(paths, "counts")
     import polars as pl
 
-    logs = source.read(paths, "counts")
     found = logs.stats()
     rows = [
         (role, count, found.tokens_by_role.get(role))
@@ -67,10 +67,10 @@ def search(
       msgframe search logs/ --content timeout --role tool
       msgframe search logs/ --regex --content 'order \\d+' --format jsonl
     """
-    import polars as pl
-
     source.no_tokens = source.no_tokens or out.is_for_reading
     logs = source.read(paths)
+    import polars as pl
+
     found = logs.filter(role=role, tool_name=tool, content=content, regex=regex)
     total = len(found)
     if out.is_for_reading:
