@@ -64,7 +64,7 @@ def count_each(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
 
 def count_tokens(texts: Sequence[str | None], encoding: Encoding) -> list[int]:
     """Count as `count_each` does, but each distinct text once."""
-    distinct = list(dict.fromkeys(texts))
+    distinct = list(set(texts))
     known = dict(zip(distinct, count_each(distinct, encoding), strict=True))
     return list(map(known.__getitem__, texts))
 

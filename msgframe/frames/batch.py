@@ -1,7 +1,7 @@
 """Turn plain rows into a Block."""
 
 from collections.abc import Sequence
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 import msgspec
@@ -9,16 +9,15 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from msgframe.frames.block import Block, Detail
-from msgframe.frames.columns import Columns, column, joined, series
-from msgframe.frames.failures import reads_as_failure
+from msgframe.frames.columns import Columns, column
 from msgframe.frames.schemas import BILLED
+from msgframe.frames.texts import Texts
 from msgframe.frames.validity import validity
 from msgframe.jsontext import as_text
 from msgframe.rows import Call, Conversation, Fragment, Row, Rows, Usage, widened
 from msgframe.tokenizer import Encoding, count_each, count_tokens
 
 _NO_USAGE = Usage()
-_JUDGED_AT_ONCE = 4 * 2**20
 
 
 class Batch:
@@ -37,11 +36,7 @@ class Batch:
         self._waiting: list[Any] = []
         self._all_plain = True
         self._rows, self._calls = Columns(), Columns()
-        self._unjudged: list[pl.Series] = []
-        self._verdicts: list[pl.Series] = []
-        # Logs repeat their system prompt, so each is held and counted once.
-        self._prompts: dict[str | None, int] = {}
-        self._prompt_numbers: list[int] = []
+        self._texts = Texts(encoding, detail)
 
     def __len__(self) -> int:
         return len(self._heads)
@@ -102,17 +97,10 @@ class Batch:
         self._rows.values["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
         self._rows.add_texts("tool_call_id", [row.tool_call_id or None for row in rows])
         self._rows.add_texts("name", [row.name or None for row in rows])
-        self._unjudged.append(series("content", [row.content for row in rows if row.role == "tool"]))
-        if sum(texts.estimated_size() for texts in self._unjudged) > _JUDGED_AT_ONCE:
-            self._judge()
-        self._settle_texts(rows)
+        # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
+        self._texts.add(rows, count_tokens if self._holds_fragments else count_each)
         self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
         self._waiting, self._all_plain = [], True
-
-    def _judge(self) -> None:
-        if self._unjudged:
-            self._verdicts.append(reads_as_failure(joined(self._unjudged)))
-            self._unjudged = []
 
     def _settle_details(self, rows: list[Row]) -> None:
         columns: dict[str, list[Any]] = {
@@ -137,25 +125,6 @@ class Batch:
             if values.count(None) < len(values):
                 self._rows.pad(name, len(self._rows.values["role"])).extend(values)
 
-    def _settle_texts(self, rows: list[Row]) -> None:
-        if self._detail:
-            texts = [None if row.role == "system" else row.content for row in rows]
-            # Comparing a prompt with the last is far quicker than hashing it.
-            for prompt, same in groupby([row.content for row in rows if row.role == "system"]):
-                self._prompt_numbers += [self._prompts.setdefault(prompt, len(self._prompts))] * len(
-                    list(same)
-                )
-        elif self._encoding is not None:
-            texts = [row.content if row.role == "tool" else None for row in rows]
-        if self._detail is Detail.FULL:
-            self._rows.add_texts("content", texts)
-        elif self._detail:
-            self._rows.values["has_content"] += [row.content is not None for row in rows]
-        if self._encoding is not None:
-            # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
-            count = count_tokens if self._holds_fragments else count_each
-            self._rows.values["content_tokens"] += count(texts, self._encoding)
-
     def _settle_calls(self, calls: list[Call]) -> None:
         arguments = [call.function.arguments for call in calls]
         names = [call.function.name for call in calls]
@@ -176,7 +145,6 @@ class Batch:
     def build(self) -> Block:
         """Make the columns."""
         self.settle()
-        self._judge()
         frames = (self._head_columns(), self._row_columns(), self._calls.build())
         return Block(*(pl.DataFrame([made.alias(name) for name, made in one.items()]) for one in frames))
 
@@ -208,31 +176,7 @@ class Batch:
                 roles = [role if logged is None else logged for role, logged in pairs]
             values["role_tokens"] = count_tokens(roles, self._encoding)
         columns = self._rows.build()
-        is_result = columns["role"] == "tool"
-        columns["reads_as_failure"] = is_result.clone().scatter(is_result.arg_true(), joined(self._verdicts))
-        columns |= self._with_prompts(columns)
-        if "content" in columns:
-            columns["has_content"] = columns["content"].is_not_null()
-        return columns
-
-    def _with_prompts(self, columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
-        """Return the columns that left the system prompts out, with them put back."""
-        prompts: dict[str, list[Any]] = {}
-        if self._detail is Detail.FULL:
-            prompts["content"] = list(self._prompts)
-        if self._encoding is not None:
-            prompts["content_tokens"] = count_each(list(self._prompts), self._encoding)
-        if not (self._prompts and prompts):
-            return {}
-        length = len(columns["role"])
-        places = pl.int_range(length, dtype=pl.UInt32, eager=True).scatter(
-            (columns["role"] == "system").arg_true(),
-            pl.Series(self._prompt_numbers, dtype=pl.UInt32) + length,
-        )
-        return {
-            name: joined([columns[name], column(name, values)]).gather(places)
-            for name, values in prompts.items()
-        }
+        return columns | self._texts.build(columns["role"])
 
 
 def _hashed(names: list[str | None]) -> list[int | None]:

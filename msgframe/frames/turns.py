@@ -6,7 +6,7 @@ text and called no tool. Everything else stays in the turn where it occurs.
 
 import polars as pl
 
-_PLACE = pl.int_range(1, pl.len() + 1, dtype=pl.Int64)
+_PLACE = pl.int_range(1, pl.len() + 1, dtype=pl.UInt32)
 _USER, _ASSISTANT = pl.col("is_user"), pl.col("is_assistant")
 
 

@@ -1,5 +1,6 @@
 """Start helper processes. This imports nothing heavy, so they can start before Polars has loaded."""
 
+import gc
 import os
 import signal
 import sys
@@ -55,7 +56,10 @@ def _prepare(parent: int) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The processes already fill the cores.
     os.environ["POLARS_MAX_THREADS"] = "1"
+    # Collections would rescan the imports again and again.
+    gc.disable()
     import_module("msgframe.loading.worker")
+    gc.freeze()
 
 
 def helpers_for(weight: int, workers: int | None) -> int:
