@@ -31,27 +31,32 @@ def main():
         ("read + stats + tool_report", contender("msgframe_library", path), "mamba_agents"),
     ]
     print(f"{megabytes_of(path):,.0f} MB")
-    header("work", "seconds", "peak MB", "peer", "its seconds", "its peak MB", "ratio")
+    header("work", "seconds", "peak MB", "peer", "its seconds", "its peak MB", "ratio", "round by round")
     for work, ours, peer in races:
-        if peer != "mamba_agents":
-            # Taking turns gives both the same share of a noisy machine.
-            rounds = [(run(ours, 1), run(contender(peer, path), 1)) for _ in range(7)]
-            (seconds, output), (their_seconds, their_output) = map(min, zip(*rounds, strict=True))
-            their_peak = peak_megabytes(contender(peer, path))
-        elif options.mamba_python:
-            earlier = run(ours, 4)
-            (their_seconds, their_output), their_peak = (
-                run(contender(peer, path, options.mamba_python), 1),
-                "-",
-            )
-            seconds, output = min(earlier, run(ours, 4))
-        else:
+        is_slow = peer == "mamba_agents"
+        if is_slow and not options.mamba_python:
             row(work, run(ours)[0], peak_megabytes(ours), "(give --mamba-python)", "-", "-", "-")
             continue
+        other = contender(peer, path, options.mamba_python) if is_slow else contender(peer, path)
+        # Taking turns gives both the same share of a noisy machine.
+        rounds = [(run(ours, 3 if is_slow else 1), run(other, 1)) for _ in range(3 if is_slow else 9)]
+        (seconds, output), (their_seconds, their_output) = map(min, zip(*rounds, strict=True))
+        their_peak = "-" if is_slow else peak_megabytes(other)
         mine, theirs = answer_of(output), answer_of(their_output)
         if differing := [measure for measure in theirs if mine[measure] != theirs[measure]]:
             raise SystemExit(f"msgframe and {peer} disagree on {differing}")
-        row(work, seconds, peak_megabytes(ours), peer, their_seconds, their_peak, their_seconds / seconds)
+        ratios = sorted(theirs / mine for (mine, _), (theirs, _) in rounds)
+        spread = f"{ratios[0]:.3g} to {ratios[-1]:.3g}"
+        row(
+            work,
+            seconds,
+            peak_megabytes(ours),
+            peer,
+            their_seconds,
+            their_peak,
+            their_seconds / seconds,
+            spread,
+        )
 
 
 if __name__ == "__main__":
