@@ -14,16 +14,17 @@ from msgframe.frames.schemas import BILLED
 from msgframe.frames.texts import Texts
 from msgframe.frames.validity import validity
 from msgframe.jsontext import as_text
-from msgframe.rows import Call, Conversation, Fragment, Row, Rows, Usage, widened
+from msgframe.rows import Conversation, Fragment, Row, Rows, Usage, widened
 from msgframe.tokenizer import Encoding, count_each, count_tokens
 
 _NO_USAGE = Usage()
+_ROWS_AT_ONCE = 64
 
 
 class Batch:
     """Collects conversations, or fragments, into a Block. Their messages must be rows.
 
-    Call `settle` often: rows are taken apart while they are in cache, and their memory is used again.
+    Call `settle` often, so that the memory of their texts is used again.
     """
 
     def __init__(self, encoding: Encoding | None, detail: Detail = Detail.FULL) -> None:
@@ -36,6 +37,7 @@ class Batch:
         self._waiting: list[Any] = []
         self._all_plain = True
         self._rows, self._calls = Columns(), Columns()
+        self._uncounted_arguments: list[str] = []
         self._texts = Texts(encoding, detail)
 
     def __len__(self) -> int:
@@ -58,6 +60,8 @@ class Batch:
         self._heads += heads
         self._sources += [source_id] * len(heads)
         self._offsets += offsets
+        if len(waiting) >= _ROWS_AT_ONCE:
+            self._take_apart()
 
     def add_fragment(self, head: Fragment, source_id: int, offset: int) -> int:
         """Take over a fragment, and return its place. One that only continues the last is joined to it."""
@@ -86,23 +90,34 @@ class Batch:
             self._sources.append(source_id)
             self._offsets.append(offset)
             self._sizes.append(len(rows))
+        if len(self._waiting) >= _ROWS_AT_ONCE:
+            self._take_apart()
         return len(self._heads) - 1
 
-    def settle(self) -> None:
-        """Take the waiting rows apart, count their tokens and judge their results."""
+    def _take_apart(self) -> None:
+        """Move the waiting rows into lists, while they are still in cache."""
         rows: list[Row] = self._waiting if self._all_plain else widened(self._waiting)
         if not self._all_plain:
-            self._settle_details(rows)
-        self._rows.values["role"] += [row.role for row in rows]
-        self._rows.values["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
-        self._rows.add_texts("tool_call_id", [row.tool_call_id or None for row in rows])
-        self._rows.add_texts("name", [row.name or None for row in rows])
-        # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
-        self._texts.add(rows, count_tokens if self._holds_fragments else count_each)
-        self._settle_calls([call for row in rows if row.tool_calls for call in row.tool_calls])
+            self._take_details(rows)
+        values, texts = self._rows.values, self._rows.texts
+        values["role"] += [row.role for row in rows]
+        values["calls"] += [len(row.tool_calls) if row.tool_calls else 0 for row in rows]
+        texts["tool_call_id"] += [row.tool_call_id or None for row in rows]
+        texts["name"] += [row.name or None for row in rows]
+        self._texts.add(rows)
+
+        calls = [call for row in rows if row.tool_calls for call in row.tool_calls]
+        arguments = [call.function.arguments for call in calls]
+        self._calls.texts["tool_call_id"] += [call.id or None for call in calls]
+        self._calls.texts["tool_name"] += [call.function.name for call in calls]
+        self._calls.values["arguments_valid"] += validity(calls, arguments)
+        if self._detail is Detail.FULL:
+            self._calls.texts["arguments"] += arguments
+        if self._encoding is not None:
+            self._uncounted_arguments += arguments
         self._waiting, self._all_plain = [], True
 
-    def _settle_details(self, rows: list[Row]) -> None:
+    def _take_details(self, rows: list[Row]) -> None:
         columns: dict[str, list[Any]] = {
             "tool_name": [row.tool_name for row in rows],
             "created_at": [row.created_at for row in rows],
@@ -125,18 +140,20 @@ class Batch:
             if values.count(None) < len(values):
                 self._rows.pad(name, len(self._rows.values["role"])).extend(values)
 
-    def _settle_calls(self, calls: list[Call]) -> None:
-        arguments = [call.function.arguments for call in calls]
-        names = [call.function.name for call in calls]
-        self._calls.add_texts("tool_call_id", [call.id or None for call in calls])
-        self._calls.add_texts("tool_name", names)
-        self._calls.values["arguments_valid"] += validity(calls, arguments)
-        if self._detail is Detail.FULL:
-            self._calls.add_texts("arguments", arguments)
+    def settle(self) -> None:
+        """Count the waiting texts' tokens, judge the results, and hand to Polars what is kept."""
+        self._take_apart()
         if self._encoding is not None:
-            self._calls.values["argument_tokens"] += count_each(arguments, self._encoding)
+            self._calls.values["argument_tokens"] += count_each(self._uncounted_arguments, self._encoding)
+            self._uncounted_arguments = []
             if self._detail:
-                self._calls.values["name_tokens"] += count_tokens(names, self._encoding)
+                self._calls.values["name_tokens"] += count_tokens(
+                    self._calls.texts["tool_name"], self._encoding
+                )
+        self._rows.settle()
+        self._calls.settle()
+        # Fragments may resend earlier messages; elsewhere, looking for repeats costs more than it saves.
+        self._texts.settle(count_tokens if self._holds_fragments else count_each)
 
     @property
     def _holds_fragments(self) -> bool:

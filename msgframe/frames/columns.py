@@ -36,17 +36,20 @@ def column(name: str, values: Sequence[Any]) -> pl.Series:
 class Columns:
     """Columns that grow.
 
-    A call to Polars costs as much as a thousand rows, so `values` wait until the end. Texts go at once,
-    while they are in cache, and their memory is used again.
+    A call to Polars costs as much as a thousand rows, so `values` wait until the end. `texts` go at each
+    `settle`, so that their memory is used again.
     """
 
     def __init__(self) -> None:
         self.values: dict[str, list[Any]] = defaultdict(list)
-        self._texts: dict[str, list[pl.Series]] = defaultdict(list)
+        self.texts: dict[str, list[str | None]] = defaultdict(list)
+        self._pieces: dict[str, list[pl.Series]] = defaultdict(list)
 
-    def add_texts(self, name: str, texts: Sequence[str | None]) -> None:
-        """Extend a column of text."""
-        self._texts[name].append(series(name, texts))
+    def settle(self) -> None:
+        """Hand the waiting texts to Polars."""
+        for name, texts in self.texts.items():
+            self._pieces[name].append(series(name, texts))
+            texts.clear()
 
     def pad(self, name: str, length: int) -> list[Any]:
         """Fill a column of `values` with nulls up to a length, and return it."""
@@ -58,7 +61,7 @@ class Columns:
         """Return the columns, all as long as the longest."""
         length = max(map(len, self.values.values()))
         made = {name: column(name, self.pad(name, length)) for name in self.values}
-        return made | {name: joined(pieces) for name, pieces in self._texts.items()}
+        return made | {name: joined(pieces) for name, pieces in self._pieces.items()}
 
 
 def joined(pieces: list[pl.Series]) -> pl.Series:

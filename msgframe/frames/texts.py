@@ -1,7 +1,6 @@
 """The text of a Block's rows, its token counts, and the verdicts of the failure rules."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 import polars as pl
 
@@ -22,6 +21,8 @@ class Texts:
 
     def __init__(self, encoding: Encoding | None, detail: Detail) -> None:
         self._encoding, self._detail = encoding, detail
+        self._new_results: list[str | None] = []
+        self._new_said: list[str | None] = []
         self._has_content: list[bool] = []
         self._said: list[pl.Series] = []
         self._said_tokens: list[int] = []
@@ -32,27 +33,35 @@ class Texts:
         # Logs repeat their system prompt, so each is held and counted once.
         self._prompts: dict[str | None, int] = {}
         self._prompt_numbers: list[int] = []
+        self._last_prompt: str | None = None
 
-    def add(self, rows: list[Row], count: Callable[[Sequence[str | None], Encoding], list[int]]) -> None:
+    def add(self, rows: list[Row]) -> None:
         """Take in the text of some rows."""
-        results = [row.content for row in rows if row.role == "tool"]
-        self._unjudged.append(series("content", results))
-        if sum(texts.estimated_size() for texts in self._unjudged) > _JUDGED_AT_ONCE:
-            self._judge()
-        if self._encoding is not None:
-            self._result_tokens += count(results, self._encoding)
+        self._new_results += [row.content for row in rows if row.role == "tool"]
         if self._detail is Detail.COUNTS:
             self._has_content += [row.content is not None for row in rows]
         if not self._needs_all:
             return
-        # Comparing a prompt with the last is far quicker than hashing it.
-        for prompt, same in groupby([row.content for row in rows if row.role == "system"]):
-            self._prompt_numbers += [self._prompts.setdefault(prompt, len(self._prompts))] * len(list(same))
-        said = [row.content for row in rows if row.role != "tool" and row.role != "system"]
+        self._new_said += [row.content for row in rows if row.role != "tool" and row.role != "system"]
+        for prompt in [row.content for row in rows if row.role == "system"]:
+            # Comparing a prompt with the last is far quicker than hashing it.
+            if self._prompt_numbers and prompt == self._last_prompt:
+                self._prompt_numbers.append(self._prompt_numbers[-1])
+            else:
+                self._last_prompt = prompt
+                self._prompt_numbers.append(self._prompts.setdefault(prompt, len(self._prompts)))
+
+    def settle(self, count: Callable[[Sequence[str | None], Encoding], list[int]]) -> None:
+        """Count the texts taken in since the last time, and hand to Polars those that are needed."""
+        self._unjudged.append(series("content", self._new_results))
         if self._detail is Detail.FULL:
-            self._said.append(series("content", said))
+            self._said.append(series("content", self._new_said))
         if self._encoding is not None:
-            self._said_tokens += count(said, self._encoding)
+            self._result_tokens += count(self._new_results, self._encoding)
+            self._said_tokens += count(self._new_said, self._encoding)
+        self._new_results, self._new_said = [], []
+        if sum(texts.estimated_size() for texts in self._unjudged) > _JUDGED_AT_ONCE:
+            self._judge()
 
     @property
     def _needs_all(self) -> bool:
