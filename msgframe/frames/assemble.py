@@ -48,6 +48,7 @@ _SIZE, _OWNER = pl.col("size"), pl.col("owner")
 _OWNERS = (_SIZE > 0).arg_true().repeat_by(_SIZE.filter(_SIZE > 0)).explode()
 _POSITION = _PLACE - (_PLACE * _OWNER.ne_missing(_OWNER.shift())).cum_max()
 _CALL_TOKENS = call_tokens(pl.col("name_tokens"), pl.col("argument_tokens"))
+_RUNNING_CALL_TOKENS = pl.lit(0, pl.Int64).append(_CALL_TOKENS.cum_sum())
 _OWN_TOKENS = message_tokens(pl.col("role_tokens"), pl.col("content_tokens"))
 
 
@@ -107,12 +108,9 @@ class Assembly:
         """Each message's estimate, as `TokenCounter.count_messages([message])` gives it."""
         rows = _complete(self._block.rows, "role_tokens", "content_tokens")
         calls = _complete(self._block.calls, "name_tokens", "argument_tokens")
-        running = pl.concat(
-            [pl.Series([0], dtype=pl.Int64), calls.select(_CALL_TOKENS.cum_sum()).to_series()]
-        )
-        through = running.gather(rows["calls"].cum_sum())
-        own = rows.select(_OWN_TOKENS).to_series()
-        return (own + through - through.shift(fill_value=0)).alias("token_count")
+        running = pl.lit(calls.select(_RUNNING_CALL_TOKENS).to_series())
+        through = running.gather(pl.col("calls").cum_sum())
+        return rows.select(token_count=_OWN_TOKENS + through - through.shift(fill_value=0)).to_series()
 
     @cached_property
     def _heads(self) -> pl.DataFrame:

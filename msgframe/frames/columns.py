@@ -30,7 +30,9 @@ def series(name: str, values: Sequence[Any], dtype: type[pl.DataType] = pl.Strin
 def column(name: str, values: Sequence[Any]) -> pl.Series:
     """Make the column of this name. Times are given in Unix seconds."""
     made = series(name, values, _TYPES.get(name, pl.String))
-    return (made * 1e6).round().cast(pl.Int64).cast(TIME) if name in ("created_at", "started_at") else made
+    if name not in ("created_at", "started_at"):
+        return made
+    return (made if made.null_count() == len(made) else (made * 1e6).round()).cast(pl.Int64).cast(TIME)
 
 
 class Columns:

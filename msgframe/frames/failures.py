@@ -26,6 +26,10 @@ def _field(path: str) -> pl.Expr:
     return _TEXT.str.json_path_match(f"$.{path}")
 
 
+_SUSPICIONS = [
+    _TEXT.str.contains(_LEADING).fill_null(False).alias("opens"),
+    _TEXT.str.contains(_JSON_FIELD).alias("names"),
+]
 _IS_JSON_FAILURE = pl.coalesce(
     pl.coalesce(_field("isError"), _field("is_error")) == "true",
     pl.coalesce(_field("metadata.exit_code"), _field("exit_code"), _field("returncode")).str.contains(
@@ -39,8 +43,8 @@ _IS_JSON_FAILURE = pl.coalesce(
 def reads_as_failure(texts: pl.Series) -> pl.Series:
     """Apply the text rules. They look only at how a result opens and at its top-level JSON fields."""
     frame = texts.to_frame("content")
-    found = frame.select(opens=_TEXT.str.contains(_LEADING), names=_TEXT.str.contains(_JSON_FIELD))
-    verdicts = found["opens"].fill_null(False)
+    found = frame.select(_SUSPICIONS)
+    verdicts = found["opens"]
     # Each pass over all the texts is slow, and parsing slower, so the other tests see only the suspects.
     if verdicts.any():
         suspects = verdicts.arg_true()
