@@ -40,12 +40,13 @@ class Groups:
     def __init__(self, frames: Frames, by: By, frame: FrameName, always: Iterable[str] = ()) -> None:
         """`always` lists the columns that the question groups on anyway."""
         self._fields = Fields(frames, [name for name in names_of(by) if name not in always], SCHEMAS[frame])
-        self._rows = frames.scan(frame)
+        self._frames, self._frame = frames, frame
         self.keys = [_PREFIX + name for name in self._fields.names]
 
     def rows(self, *conditions: pl.Expr) -> pl.LazyFrame:
         """Return the frame's rows that meet the conditions, with the columns that `keys` names."""
-        return self.keyed(self._rows.filter(*conditions) if conditions else self._rows)
+        rows = self._frames.scan(self._frame)
+        return self.keyed(rows.filter(*conditions) if conditions else rows)
 
     def keyed(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         """Add the columns that `keys` names to any rows that have the frame's columns."""

@@ -22,7 +22,7 @@ class Anthropic(OpenAIChat):
         )
 
     def add_block(self, block: Any, row: Row, results: list[Row]) -> None:
-        kind = str(block.get("type")) if isinstance(block, dict) else ""
+        kind = str(mapping(block).get("type"))
         if kind in _CALLS:
             add_call(row, block.get("id"), block.get("name"), block.get("input"))
         elif kind.endswith("tool_result"):

@@ -19,11 +19,11 @@ from msgframe.formats.values import (
 )
 from msgframe.rows import Conversation, Fragment
 
-ID_KEYS = frozenset(CONVERSATION_ID_KEYS)
+NAMING_KEYS = frozenset(CONVERSATION_ID_KEYS)
 EMPTY_ROW = {"conversation_id", "metadata"}
 """How msgframe's own table holds a conversation with no messages."""
 
-_NOT_METADATA = MESSAGE_KEYS | ID_KEYS | {"message"}
+_NOT_METADATA = MESSAGE_KEYS | NAMING_KEYS | {"message"}
 
 
 def group_of(named: str | None) -> str:
@@ -48,7 +48,7 @@ def line_fragment(record: Record, *, is_message: bool = True) -> Fragment:
 
 def by_conversation(messages: list[Any]) -> Iterator[Conversation]:
     """Yield a list as one conversation, or as several if its messages name theirs."""
-    if ID_KEYS.isdisjoint(mapping(messages[0])):
+    if NAMING_KEYS.isdisjoint(mapping(messages[0])):
         yield Conversation(messages)
         return
     groups: dict[str | None, list[Any]] = {}

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from msgframe.formats.base import Record
-from msgframe.formats.message_lines import ID_KEYS, group_of
+from msgframe.formats.message_lines import NAMING_KEYS, group_of
 from msgframe.formats.openai_chat import MESSAGE_KEYS, OpenAIChat
 from msgframe.formats.stamped import StampedRow, rows_of
 from msgframe.formats.values import label
@@ -23,7 +23,7 @@ _LINE_KEYS = MESSAGE_KEYS.intersection(StampedRow.__struct_fields__)
 def line_reader(line: Record) -> LineReader | None:
     """Return a reader of the lines that are like this one, if it is plain."""
     others = line.keys() - _LINE_KEYS
-    if len(others) > 1 or not others <= ID_KEYS:
+    if len(others) > 1 or not others <= NAMING_KEYS:
         return None
     return _reader(next(iter(others), "conversation_id"))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgframe.formats.base import Format, Record, UnreadableError
 from msgframe.formats.envelopes import Envelopes
-from msgframe.formats.message_lines import EMPTY_ROW, ID_KEYS, by_conversation, line_fragment
+from msgframe.formats.message_lines import EMPTY_ROW, NAMING_KEYS, by_conversation, line_fragment
 from msgframe.formats.messages import Dialects
 from msgframe.formats.registry import BUILT_IN
 from msgframe.formats.unknown import unknown
@@ -99,7 +99,7 @@ class Reader:
 
     def _is_among_messages(self, record: Record) -> bool:
         """An Anthropic response is also a message, and may be one line of a conversation."""
-        return not ID_KEYS.isdisjoint(record) or any(
+        return not NAMING_KEYS.isdisjoint(record) or any(
             self.dialects.is_message(other) and self.dialects.reply(other) is None
             for other in self._neighbours()
         )

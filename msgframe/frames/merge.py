@@ -62,7 +62,6 @@ def plan(heads: pl.DataFrame, rows: pl.DataFrame) -> Plan:
         maintain_order="left",
     )
     resends = pl.col("replies").is_not_null()
-    from_end = pl.col("row").max().over("head") - pl.col("row")
     is_new = pl.col("key").is_null() | pl.col("is_reply")
     own_key = pl.col("key") ^ pl.col("thread") ^ pl.col("era").hash()
     is_new |= pl.when(resends).then(own_key).otherwise("key").is_first_distinct()
@@ -70,7 +69,7 @@ def plan(heads: pl.DataFrame, rows: pl.DataFrame) -> Plan:
         # Of an altered history, only what the conversation has not yet seen is new, such as a summary.
         is_new &= ~pl.col("is_old") | (pl.col("said") ^ pl.col("thread")).is_first_distinct()
     kept = (
-        placed.with_columns(from_end=from_end)
+        placed.with_columns(from_end=pl.col("row").max().over("head") - pl.col("row"))
         .with_columns(
             is_reply=resends & (pl.col("from_end") < pl.col("replies")),
             is_old=pl.col("size") - pl.col("from_end") <= pl.col("old_rows"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from msgframe.frames.block import Detail
-from msgframe.frames.columns import joined, series
+from msgframe.frames.columns import column, joined, series
 from msgframe.frames.failures import reads_as_failure
 from msgframe.rows import Row
 from msgframe.tokenizer import Encoding, count_each
@@ -81,13 +81,13 @@ class Texts:
         results = is_result.arg_true()
         columns = {"reads_as_failure": is_result.clone().scatter(results, joined(self._verdicts))}
         if self._detail is Detail.COUNTS:
-            columns["has_content"] = series("", self._has_content, pl.Boolean)
+            columns["has_content"] = column("has_content", self._has_content)
         if self._encoding is None and self._detail is not Detail.FULL:
             return columns
         places, prompts = self._places(roles, len(results)), list(self._prompts)
         if self._encoding is not None:
             counts = self._result_tokens + count_each(prompts, self._encoding) + self._said_tokens
-            columns["content_tokens"] = series("", counts, pl.Int64).gather(places)
+            columns["content_tokens"] = column("content_tokens", counts).gather(places)
         if self._detail is Detail.FULL:
             columns["content"] = joined([*self._results, series("", prompts), *self._said]).gather(places)
             columns["has_content"] = columns["content"].is_not_null()

@@ -77,7 +77,7 @@ class Intake:
         """List something that was not read."""
         self.outcome.problems.append(Problem(self.outcome.source_id, line, error.kind, str(error)))
 
-    def take(self, records: Iterable[Found]) -> None:
+    def take(self, records: Iterable[Found], *, may_hold_more: bool = True) -> None:
         """Take records of JSON. They are handed on in runs, which costs less than one by one."""
         read_plain = None if self._plain is None else self._plain.read
         size = 0
@@ -92,7 +92,7 @@ class Intake:
                 waiting.append((plain, record))
                 self.outcome.recognised = True
             else:
-                self._take_any(record)
+                self._take_any(record, may_hold_more)
             size += len(data)
             if size > _RUN_BYTES:
                 size = 0
@@ -115,17 +115,15 @@ class Intake:
                 self.note(place + 1, too_deep())
             except MALFORMED as error:
                 self.note(place + 1, as_unreadable(error))
-            if place % 16 == 15:
-                self._hand_on()
-        self._hand_on()
+            self._hand_on()
 
-    def _take_any(self, record: RawRecord, *, may_hold_more: bool = True) -> None:
+    def _take_any(self, record: RawRecord, may_hold_more: bool) -> None:
         try:
             decoded = parse(record[2])
         except (ValueError, RecursionError) as error:
             self._take_broken(record, error, may_hold_more)
             return
-        reader, plain = self._reader or self.reader, self._plain
+        reader, plain = self.reader, self._plain
         try:
             for conversation in reader.find(decoded):
                 again = None
@@ -149,13 +147,8 @@ class Intake:
         elif reason is None:
             self.note(line, UnreadableError("bad_json", f"not valid JSON: {error!s:.80}"))
         elif reason == "Extra data" and may_hold_more and _opens_as_json(data):
-            for inner, _, value in Values(io.BytesIO(data), self.reader.is_conversation):
-                if not isinstance(value, bytes):
-                    self.note(line, value)
-                elif self._plain and (plain := self._plain.read(value)):
-                    self._add(plain, (offset + inner, line, value))
-                else:
-                    self._take_any((offset + inner, line, value), may_hold_more=False)
+            values = Values(io.BytesIO(data), self.reader.is_conversation)
+            self.take(((offset + inner, line, value) for inner, _, value in values), may_hold_more=False)
         else:
             self._refuse(record, f"not valid JSON: {reason.removesuffix(' at')}")
 

@@ -55,9 +55,10 @@ def _logged_lists(dataset: Dataset) -> Iterator[Sequence[Any]]:
     """Yield the message lists in the conversation's record, unless it was merged from several."""
     if dataset.scan("conversations").select(pl.col("members").is_not_null().any()).collect().item():
         return
-    with suppress(SourceError, *MALFORMED):
-        for record in dataset.records():
-            for conversation in dataset.options.reader().find(parse(record)):
-                messages = own_messages(conversation)
-                if all(isinstance(message, dict) for message in messages):
-                    yield messages
+    with suppress(SourceError):
+        for record in map(parse, dataset.records()):
+            with suppress(*MALFORMED):
+                for conversation in dataset.options.reader().find(record):
+                    messages = own_messages(conversation)
+                    if all(isinstance(message, dict) for message in messages):
+                        yield messages

@@ -162,7 +162,7 @@ class Comparison:
 
 def _has_journal(source: Source) -> bool:
     """A live SQLite database changes in its journal, not in its own file."""
-    # JSON files come by the hundred thousand, and looking beside each would double a run with nothing new.
+    # JSON files come by the hundred thousand, and are never databases, so no call is spent on them.
     return not source.name.endswith(".json") and os.path.exists(f"{source.location}-wal")
 
 
